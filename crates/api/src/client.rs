@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use http::{HeaderMap, HeaderName, HeaderValue, header};
+
+use crate::{Operation, Problem, Reply, Request, Response, Spec, input};
+
+/// Carries a request to the server: over HTTP, or within the process. The request's URI is a path and a query.
+pub trait Transport: Send + Sync {
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Response, Problem>>;
+}
+
+/// The MCP tool that makes a call. It travels beside the request, so no header can forge it.
+#[derive(Clone, Copy, Debug)]
+pub struct McpTool(pub &'static str);
+
+/// The one way in, for the CLI, MCP, the web app and the agent alike.
+#[derive(Clone)]
+pub struct Client {
+    transport: Arc<dyn Transport>,
+    headers: HeaderMap,
+    mcp_tool: Option<McpTool>,
+}
+
+impl Client {
+    pub fn new(transport: Arc<dyn Transport>) -> Self {
+        Self { transport, headers: HeaderMap::new(), mcp_tool: None }
+    }
+
+    #[must_use]
+    pub fn with_header(mut self, name: HeaderName, value: HeaderValue) -> Self {
+        self.headers.insert(name, value);
+        self
+    }
+
+    pub fn with_token(self, token: &str) -> Result<Self, Problem> {
+        let value = HeaderValue::try_from(format!("Bearer {}", token.trim()))
+            .map_err(|_| Problem::invalid_token("The token has characters that no token has. Copy it again, whole."))?;
+        Ok(self.with_header(header::AUTHORIZATION, value))
+    }
+
+    #[must_use]
+    pub fn for_mcp_tool(self, name: &'static str) -> Self {
+        Self { mcp_tool: Some(McpTool(name)), ..self }
+    }
+
+    pub fn mcp_tool(&self) -> Option<&'static str> {
+        self.mcp_tool.map(|tool| tool.0)
+    }
+
+    pub async fn call<O: Operation>(&self, input: O) -> Result<O::Output, Problem> {
+        O::Output::from_response(self.call_undecoded(input).await?).await
+    }
+
+    /// The successful response as it came, for a client that only passes it on.
+    pub async fn call_undecoded<O: Operation>(&self, input: O) -> Result<Response, Problem> {
+        self.exchange(O::SPEC, serde_json::to_value(input)).await
+    }
+
+    async fn exchange(&self, spec: &Spec, input: serde_json::Result<serde_json::Value>) -> Result<Response, Problem> {
+        let response = self.send(input::encode(spec, input)?).await?;
+        if response.status().is_success() { Ok(response) } else { Err(Problem::from_response(response).await) }
+    }
+
+    /// Sends any request as this client's caller, and returns the response whatever its status.
+    pub async fn send(&self, mut request: Request) -> Result<Response, Problem> {
+        for (name, value) in &self.headers {
+            request.headers_mut().insert(name, value.clone());
+        }
+        if let Some(tool) = self.mcp_tool {
+            request.extensions_mut().insert(tool);
+        }
+        self.transport.send(request).await
+    }
+}

@@ -1,0 +1,32 @@
+//! The contract: ids, types, errors, operation declarations and the client.
+//!
+//! Each feature's operations and types live in a module named after it.
+
+mod access;
+mod body;
+mod client;
+mod id;
+mod input;
+mod operation;
+mod problem;
+mod reply;
+mod text;
+mod time;
+
+pub mod accounts;
+pub mod audit;
+pub mod projects;
+pub mod server;
+pub mod tokens;
+pub mod users;
+
+pub use access::*;
+pub use body::{Body, Request, Response};
+pub use client::{Client, McpTool, Transport};
+pub use id::*;
+pub use input::{PathArguments, decode_body, decode_query};
+pub use operation::{Kind, Operation, Spec, field_of_placeholder};
+pub use problem::Problem;
+pub use reply::{Done, Download, Event, Events, GitReply, Raw, Reply};
+pub use text::*;
+pub use time::Timestamp;

@@ -1,0 +1,99 @@
+//! Text that is checked as it is read, so that no handler meets a bad one.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Quotes the start of a user's text for an error message.
+pub fn excerpt(text: &str) -> String {
+    let start: String = text.chars().take(60).flat_map(char::escape_debug).collect();
+    format!("\"{start}{}\"", if text.chars().nth(60).is_some() { "…" } else { "" })
+}
+
+/// Declares a string type from a function that returns the text to keep, or says what is wrong with it.
+macro_rules! checked_text {
+    ($(#[$doc:meta])* $name:ident, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(try_from = "String")]
+        #[schemars(inline)]
+        pub struct $name(String);
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::Problem;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                let check: fn(&str) -> Result<String, String> = $check;
+                check(text).map(Self).map_err($crate::Problem::invalid_input)
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = $crate::Problem;
+
+            fn try_from(text: String) -> Result<Self, Self::Error> {
+                text.parse()
+            }
+        }
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(&self.0)
+            }
+        }
+    };
+}
+pub(crate) use checked_text;
+
+checked_text! {
+    /// A name for people to read: one line of 1 to 100 characters.
+    Name,
+    |text| {
+        let name = text.trim();
+        let reorders_text = |character| matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_one_line = !name.contains(|character: char| character.is_control() || reorders_text(character));
+        if is_one_line && (1..=100).contains(&name.chars().count()) {
+            Ok(name.to_owned())
+        } else {
+            Err(format!("{} cannot be a name. Use one line of 1 to 100 characters.", excerpt(text)))
+        }
+    }
+}
+
+/// A password, token or secret value. It is kept out of `Debug` output, and so out of logs.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline, description = "")]
+pub struct Plaintext(String);
+
+impl Plaintext {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<T: Into<String>> From<T> for Plaintext {
+    fn from(text: T) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Debug for Plaintext {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("[hidden]")
+    }
+}
+
+/// The page size that a caller asked for, or `default`. More than `most` gives `most`.
+pub fn page_size(asked: Option<u32>, default: u32, most: u32) -> u32 {
+    asked.unwrap_or(default).clamp(1, most)
+}

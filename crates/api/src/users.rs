@@ -1,0 +1,93 @@
+//! People, and how they sign in.
+
+use crate::{
+    AccountId, Anyone, CredentialKind, Done, Narrowing, Plaintext, SessionId, Timestamp, UserId, can, checked_text,
+    excerpt,
+    operation::{operation, types},
+};
+
+/// The cookie that holds a browser session's token.
+pub const SESSION_COOKIE: &str = "beeuni_session";
+
+operation! {
+    /// Say whether this server still waits for its first user.
+    GetSetup: GET "/v1/setup",
+    input: {},
+    output: Setup,
+    requires: Anyone,
+    credentials: None,
+    audit: "setup.read",
+
+    /// Create the first user, who operates the server, and sign them in.
+    CompleteSetup: POST "/v1/setup",
+    input: {
+        /// The `token` of the link that `beeuni serve` printed.
+        token: Plaintext,
+        email: Email,
+        password: Plaintext,
+    },
+    output: BrowserSession,
+    requires: Anyone,
+    credentials: None,
+    audit: "setup.complete",
+
+    /// Sign in with a password.
+    SignIn: POST "/v1/auth/sign-in",
+    input: { email: Email, password: Plaintext },
+    output: BrowserSession,
+    requires: Anyone,
+    credentials: None,
+    audit: "user.sign_in",
+
+    /// End the browser session that makes this call.
+    SignOut: POST "/v1/auth/sign-out",
+    input: {},
+    output: Done,
+    requires: can::ManageSelf,
+    credentials: Browser,
+    audit: "user.sign_out",
+
+    /// Show who the caller is: the current user and credential.
+    GetMe: GET "/v1/me",
+    input: {},
+    output: Me,
+    requires: can::ReadSelf,
+    credentials: Any,
+    audit: "user.read",
+}
+
+checked_text! {
+    /// An email address. Letter case does not matter.
+    Email,
+    |text| {
+        let address = text.trim().to_lowercase();
+        let is_plain = address.len() <= 254 && !address.contains(|c: char| c.is_whitespace() || c.is_control());
+        match address.split_once('@') {
+            Some((name, host)) if is_plain && !name.is_empty() && !host.is_empty() && !host.contains('@') => Ok(address),
+            _ => Err(format!("{} is not an email address. Write it as name@example.com.", excerpt(text))),
+        }
+    }
+}
+
+types! {
+    Setup { needed: bool }
+
+    BrowserSession {
+        /// The value for the `beeuni_session` cookie.
+        token: Plaintext,
+        expires_at: Timestamp,
+    }
+
+    Me {
+        user_id: UserId,
+        email: String,
+        /// The user's own account.
+        account_id: AccountId,
+        is_operator: bool,
+        credential_kind: CredentialKind,
+        app_name: Option<String>,
+        /// The session that calls, for a session's token.
+        session_id: Option<SessionId>,
+        narrowing: Narrowing,
+    }
+}

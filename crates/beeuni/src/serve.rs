@@ -1,0 +1,85 @@
+//! `beeuni serve`: wires the services and clients together, and answers until it is told to stop.
+
+use std::{fs::File, io::IsTerminal, path::Path, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use beeuni_core::{Channel, Clock, Core, Routes, Vault};
+use beeuni_identity::Identity;
+use beeuni_projects::Projects;
+use tokio::net::TcpListener;
+use tracing_subscriber::EnvFilter;
+
+use crate::settings::Settings;
+
+#[tokio::main]
+pub async fn run(settings: Settings) -> Result<()> {
+    let filter = EnvFilter::try_from_env("BEEUNI_LOG").unwrap_or_else(|_| "info".into());
+    let colour = std::io::stderr().is_terminal();
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(colour).init();
+
+    let data_dir = settings.storage.data_dir()?;
+    let _only_server = lock(&data_dir)?;
+    let listener = TcpListener::bind(settings.listen)
+        .await
+        .with_context(|| format!("cannot listen on {} (choose another address with --listen)", settings.listen))?;
+    let db = settings.storage.open_database().await?;
+    let vault = Vault::load(&db, settings.key_file.as_ref().unwrap_or(&data_dir.join("key"))).await?;
+    let clock = settings.clock_file.as_deref().map(Clock::ahead_by_file).unwrap_or_default();
+    let core = Core::new(db, clock, vault, settings.public_url(listener.local_addr()?));
+
+    let mut routes = Routes::default();
+    let identity = Identity::mount(&mut routes, &core);
+    Projects::mount(&mut routes, &core);
+    core.open(routes)?;
+
+    let stop_requested = stop_requested()?;
+    println!("Beeuni is listening on {}", listener.local_addr()?);
+    println!("  Web app  {0}\n  MCP      {0}/v1/mcp", core.public_url);
+    match identity.setup_link().await? {
+        Some(link) => println!("Open this link to create the first user:\n  {link}"),
+        None => println!("Sign in at {}", core.public_url),
+    }
+
+    tokio::select! {
+        _ = tokio::spawn(accept(listener, core.clone())) => {}
+        () = stop_requested => {}
+    }
+    Ok(core.audit.flush().await?)
+}
+
+/// Two servers on one folder would both run its sandboxes.
+fn lock(data_dir: &Path) -> Result<File> {
+    let file = File::create(data_dir.join("lock"))?;
+    let taken = || format!("another server is using {}. Stop it, or name another --data-dir", data_dir.display());
+    file.try_lock().ok().with_context(taken)?;
+    Ok(file)
+}
+
+async fn accept(listener: TcpListener, core: Arc<Core>) {
+    loop {
+        match listener.accept().await {
+            Ok((connection, _)) => {
+                let _ = connection.set_nodelay(true);
+                tokio::spawn(core.clone().serve_connection(connection, Channel::Network));
+            }
+            Err(error) => {
+                // Out of descriptors, most likely. Trying again at once would spin.
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+fn stop_requested() -> Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_close()?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+    })
+}

@@ -1,0 +1,48 @@
+//! The server's settings. Each is a flag, and a variable of the same name.
+
+use std::{net::SocketAddr, path::PathBuf};
+
+use clap::Args;
+use url::Url;
+
+use crate::storage::Storage;
+
+#[derive(Args)]
+pub struct Settings {
+    #[command(flatten)]
+    pub storage: Storage,
+
+    /// The address and port to listen on
+    #[arg(long, env = "BEEUNI_LISTEN", default_value = "127.0.0.1:8787", value_name = "ADDRESS")]
+    pub listen: SocketAddr,
+
+    /// The address that people and clients use, for links and OAuth [default: from --listen]
+    #[arg(long, env = "BEEUNI_PUBLIC_URL", value_name = "URL", value_parser = origin)]
+    public_url: Option<String>,
+
+    /// The key that encrypts secrets [default: made in the data folder]
+    #[arg(long, env = "BEEUNI_KEY_FILE", value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+
+    /// For tests: a file that says how many seconds the clock runs ahead
+    #[arg(long, hide = true)]
+    pub clock_file: Option<PathBuf>,
+}
+
+impl Settings {
+    /// `bound` is the address in use, whose port the system chooses where `--listen` gives 0.
+    pub fn public_url(&self, bound: SocketAddr) -> String {
+        let host = if bound.ip().is_unspecified() { format!("localhost:{}", bound.port()) } else { bound.to_string() };
+        self.public_url.clone().unwrap_or_else(|| format!("http://{}", host.trim_end_matches(":80")))
+    }
+}
+
+/// Spelled as a browser spells an `Origin`, so that the two compare equal.
+pub fn origin(text: &str) -> Result<String, String> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let origin = url.map(|url| (url.origin().ascii_serialization(), url));
+    origin
+        .filter(|(origin, url)| url.as_str().strip_suffix('/') == Some(origin))
+        .map(|(origin, _)| origin)
+        .ok_or_else(|| "give a scheme and a host with no path, such as https://beeuni.example.com".into())
+}

@@ -1,0 +1,10 @@
+//! Tests of the whole product, through the interfaces that people use. One binary, since each must be linked.
+//!
+//! Each test starts the real server: on SQLite, or on the PostgreSQL that `BEEUNI_TEST_POSTGRES` names.
+
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+mod support;
+
+mod audit;
+mod people;

@@ -1,0 +1,12 @@
+mod person;
+mod server;
+
+pub use person::*;
+pub use server::*;
+
+pub type TestResult<T = ()> = anyhow::Result<T>;
+
+/// The status of a call that must have failed.
+pub fn status<T>(result: Result<T, beeuni_api::Problem>) -> u16 {
+    result.err().expect("the call was not refused").status
+}

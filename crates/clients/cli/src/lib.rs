@@ -1,0 +1,5 @@
+//! The commands of the beeuni CLI.
+
+mod http;
+
+pub use http::HttpTransport;

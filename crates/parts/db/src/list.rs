@@ -1,0 +1,57 @@
+//! Filtered lists, paged by key so that the last page costs what the first does.
+
+use std::fmt::Write;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Params, Query, Result, Sql, Value};
+
+pub struct Listing {
+    text: String,
+    params: Params,
+}
+
+pub struct Page<T, K> {
+    pub items: Vec<T>,
+    /// The key to pass as `before` for the next page, if there is one.
+    pub next: Option<K>,
+}
+
+impl Listing {
+    /// `select` must end in a `WHERE` clause that more conditions can follow.
+    pub fn new(select: Sql, params: Params) -> Self {
+        Self { text: select.0.to_owned(), params }
+    }
+
+    /// Adds `AND <comparison> <argument>`, as in `.filter("action =", input.action)`, unless the argument is absent.
+    #[must_use]
+    pub fn filter(mut self, comparison: &str, argument: Option<impl Serialize>) -> Self {
+        let (Some(argument), Ok(values)) = (argument, &mut self.params.0) else { return self };
+        match Value::of(&argument) {
+            Ok(value) => {
+                values.push(value);
+                let _ = write!(self.text, " AND {comparison} ${}", values.len());
+            }
+            Err(error) => self.params.0 = Err(error),
+        }
+        self
+    }
+
+    /// Up to `limit` rows whose unique column `key` is below `before`, highest first.
+    pub async fn newest<T: DeserializeOwned, K: Serialize + DeserializeOwned>(
+        self,
+        db: &impl Query,
+        key: &'static str,
+        before: Option<K>,
+        limit: u32,
+    ) -> Result<Page<T, K>> {
+        let Self { mut text, params } = self.filter(&format!("{key} <"), before);
+        let _ = write!(text, " ORDER BY {key} DESC LIMIT {}", u64::from(limit) + 1);
+        let mut rows = db.rows(&text, params).await?;
+
+        let limit = limit as usize;
+        let last_key = rows.cell(limit.saturating_sub(1), key).filter(|_| rows.len() > limit).cloned();
+        rows.cells.truncate(limit * rows.columns.len());
+        Ok(Page { items: rows.decode()?, next: last_key.map(K::deserialize).transpose()? })
+    }
+}

@@ -1,0 +1,1 @@
+//! Parses and checks beeuni.yaml and skills.

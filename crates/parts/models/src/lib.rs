@@ -1,0 +1,1 @@
+//! One conversation type, and a codec for each model wire format.

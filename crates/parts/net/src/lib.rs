@@ -1,0 +1,1 @@
+//! The one outbound client and proxy, with the address guard.

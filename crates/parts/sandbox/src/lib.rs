@@ -1,0 +1,1 @@
+//! The guest, its protocol and the local sandbox provider.

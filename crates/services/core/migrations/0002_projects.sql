@@ -1,0 +1,24 @@
+CREATE TABLE projects (
+    project_id TEXT PRIMARY KEY,
+    account_id TEXT NOT NULL REFERENCES accounts,
+    name TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    deleted_at BIGINT
+) WITHOUT ROWID;
+CREATE INDEX projects_by_account ON projects (account_id, name, deleted_at);
+
+CREATE TABLE project_members (
+    project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    user_id TEXT NOT NULL REFERENCES users,
+    role TEXT NOT NULL,
+    PRIMARY KEY (project_id, user_id)
+) WITHOUT ROWID;
+
+-- The one statement of who has which role on a project. Checks and lists both read it, so they cannot disagree.
+CREATE VIEW project_access AS
+SELECT member.user_id, project.project_id, project.account_id, project.name, project.deleted_at,
+       CASE WHEN member.role = 'member' THEN granted.role ELSE 'manager' END AS role
+FROM account_members AS member
+JOIN projects AS project ON project.account_id = member.account_id
+LEFT JOIN project_members AS granted ON granted.project_id = project.project_id AND granted.user_id = member.user_id
+WHERE member.role <> 'member' OR granted.role IS NOT NULL;

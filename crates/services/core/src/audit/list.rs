@@ -1,0 +1,26 @@
+use std::sync::Arc;
+
+use beeuni_api::{
+    audit::{AuditPage, ListAudit},
+    page_size,
+};
+use beeuni_db::{Listing, Sql, params, sql};
+
+use crate::{Call, Core, Result, Routes};
+
+pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
+    routes.of(core).add(list_audit);
+}
+
+async fn list_audit(core: Arc<Core>, Call { proof, input, .. }: Call<ListAudit>) -> Result<AuditPage> {
+    const EVENTS: Sql = sql!("SELECT * FROM audit_events WHERE account_id = $1");
+    core.audit.flush().await?;
+    let page = Listing::new(EVENTS, params![proof.account_id])
+        .filter("action =", input.action)
+        .filter("actor_id =", input.actor_id)
+        .filter("project_id =", input.project_id)
+        .filter("outcome =", input.outcome)
+        .newest(&core.db, "event_id", input.cursor, page_size(input.limit, 50, 1000))
+        .await?;
+    Ok(AuditPage { events: page.items, next_cursor: page.next })
+}

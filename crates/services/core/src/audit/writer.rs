@@ -1,0 +1,106 @@
+//! A handler's way to write. Committing stores the call's audit record, so no handler can forget it.
+
+use std::{fmt::Display, ops::Deref, sync::Arc};
+
+use beeuni_api::{Place, RequestId, audit::Outcome};
+use beeuni_db::Tx;
+use http::StatusCode;
+use parking_lot::Mutex;
+
+use super::{AuditLog, record::Record};
+use crate::{Caller, Error, Result};
+
+const MAX_TARGET_CHARS: usize = 300;
+
+#[derive(Clone)]
+pub struct Writer(Arc<Trail>);
+
+struct Trail {
+    log: Arc<AuditLog>,
+    record: Mutex<Record>,
+}
+
+impl Writer {
+    pub(super) fn new(log: Arc<AuditLog>, record: Record) -> Self {
+        Self(Arc::new(Trail { log, record: Mutex::new(record) }))
+    }
+
+    pub fn request_id(&self) -> RequestId {
+        self.0.record.lock().request_id
+    }
+
+    /// Says who makes the call. A public operation does so once it knows.
+    pub fn identify(&self, caller: Arc<Caller>) {
+        self.0.record.lock().caller = Some(caller);
+    }
+
+    /// Says where the call happens, for one that creates its own place.
+    pub fn locate(&self, place: Place) {
+        self.0.record.lock().place = place;
+    }
+
+    /// Names what the call is about, where that is more than its project or session. Never pass a secret.
+    pub fn name_target(&self, target: impl Display) {
+        let target = target.to_string().chars().take(MAX_TARGET_CHARS).filter(|c| !c.is_control()).collect();
+        self.0.record.lock().target = Some(target);
+    }
+
+    pub async fn begin(&self) -> Result<AuditedTx> {
+        Ok(AuditedTx { tx: self.0.log.db.begin().await?, writer: self.clone() })
+    }
+
+    /// Makes the record durable now. Call it before an effect outside the database starts.
+    pub async fn record_before_effect(&self, target: impl Display) -> Result<()> {
+        self.begin().await?.commit(target).await
+    }
+
+    pub(crate) fn conclude(self, status: StatusCode) {
+        self.0.record.lock().outcome = match status.as_u16() {
+            ..=399 => Outcome::Ok,
+            401 | 403 => Outcome::Denied,
+            _ => Outcome::Failed,
+        };
+    }
+}
+
+// On drop, so that a call whose caller hung up is recorded too.
+impl Drop for Trail {
+    fn drop(&mut self) {
+        let record = self.record.get_mut();
+        let is_settled = record.event_id.is_some() && record.outcome == Outcome::Ok;
+        if record.caller.is_some() && !is_settled {
+            self.log.enqueue(Record { caller: record.caller.take(), target: record.target.take(), ..*record });
+        }
+    }
+}
+
+pub struct AuditedTx {
+    tx: Tx,
+    writer: Writer,
+}
+
+impl Deref for AuditedTx {
+    type Target = Tx;
+
+    fn deref(&self) -> &Tx {
+        &self.tx
+    }
+}
+
+impl AuditedTx {
+    /// `target` names what changed. A call has one record, which goes with its first commit.
+    pub fn commit(self, target: impl Display) -> impl Future<Output = Result<()>> + Send {
+        self.writer.name_target(target);
+        async move {
+            let record = self.writer.0.record.lock().clone();
+            let caller = record.caller.as_ref().ok_or_else(|| Error::internal("a change has no known maker"))?;
+            let event_id = match record.event_id {
+                Some(stored) => stored,
+                None => record.insert(&self.tx, caller).await?,
+            };
+            self.tx.commit().await?;
+            self.writer.0.record.lock().event_id = Some(event_id);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Finds out who makes a request. Nothing is cached, so a revoked credential fails on its next one.
+
+use std::{borrow::Cow, sync::Arc, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use beeuni_api::{
+    AccountId, CredentialId, CredentialKind, Kind, Narrowing, Problem, ProjectId, Request, SessionId, Timestamp,
+    UserId, users::SESSION_COOKIE,
+};
+use beeuni_db::{Blob, Query, Sql, params, sql};
+use cookie::Cookie;
+use http::header;
+use serde::Deserialize;
+
+use crate::{Channel, Core, Result, credentials};
+
+const LAST_USE_PRECISION: Duration = Duration::from_secs(60);
+
+/// A person, and the credential that acts for them.
+#[derive(Debug, Deserialize)]
+pub struct Caller {
+    pub user_id: UserId,
+    pub email: String,
+    /// The user's own account.
+    pub account_id: AccountId,
+    pub is_operator: bool,
+    pub kind: CredentialKind,
+    pub credential_id: Option<CredentialId>,
+    /// The session whose token this is.
+    pub session_id: Option<SessionId>,
+    name: Option<String>,
+    project_ids: Option<Vec<ProjectId>>,
+    pub(crate) read_only: bool,
+    expires_at: Option<Timestamp>,
+    last_used_at: Option<Timestamp>,
+}
+
+impl Caller {
+    /// A user who has proved who they are and has no credential yet, for the audit record of getting one.
+    pub async fn obtaining(
+        db: &impl Query,
+        user_id: UserId,
+        kind: CredentialKind,
+        app_name: Option<&str>,
+    ) -> Result<Arc<Self>> {
+        const USER: Sql = sql!(
+            "SELECT user_id, email, account_id, is_operator, CAST($2 AS TEXT) AS kind, CAST($3 AS TEXT) AS name,
+                    TRUE AS read_only
+             FROM users WHERE user_id = $1"
+        );
+        Ok(Arc::new(db.one(USER, params![user_id, kind, app_name]).await?))
+    }
+
+    pub fn app_name(&self) -> Option<&str> {
+        self.name.as_deref().filter(|_| self.kind == CredentialKind::OauthApp)
+    }
+
+    pub fn narrowing(&self) -> Narrowing {
+        Narrowing { project_ids: self.project_ids.clone(), read_only: self.read_only }
+    }
+
+    /// Whether the credential reaches a project, or with `None` what lies outside every project.
+    pub fn reaches(&self, project_id: Option<ProjectId>) -> bool {
+        self.project_ids.as_ref().is_none_or(|reached| project_id.is_some_and(|id| reached.contains(&id)))
+    }
+}
+
+enum Presented<'a> {
+    Token(Cow<'a, str>),
+    Cookie(String),
+}
+
+fn presented(request: &Request, kind: Kind) -> Option<Presented<'_>> {
+    let headers = request.headers();
+    if let Some(authorization) = headers.get(header::AUTHORIZATION) {
+        let (scheme, value) = authorization.to_str().ok()?.split_once(' ')?;
+        if scheme.eq_ignore_ascii_case("bearer") {
+            return Some(Presented::Token(value.trim().into()));
+        }
+        // Only for git: a browser would send a remembered password along with another site's requests.
+        let pair = BASE64_STANDARD.decode(value).ok().filter(|_| kind == Kind::Git && scheme == "Basic")?;
+        return Some(Presented::Token(str::from_utf8(&pair).ok()?.split_once(':')?.1.to_owned().into()));
+    }
+    let lines = headers.get_all(header::COOKIE).iter().filter(|_| !matches!(kind, Kind::Git | Kind::Raw));
+    let mut cookies = lines.filter_map(|line| line.to_str().ok()).flat_map(Cookie::split_parse).flatten();
+    cookies.find(|cookie| cookie.name() == SESSION_COOKIE).map(|cookie| Presented::Cookie(cookie.value().to_owned()))
+}
+
+impl Core {
+    pub(crate) async fn authenticate(&self, request: &Request, kind: Kind) -> Result<Arc<Caller>, Problem> {
+        let (token, is_cookie) = match presented(request, kind) {
+            Some(Presented::Token(token)) => (token, false),
+            Some(Presented::Cookie(token)) => (token.into(), true),
+            None => {
+                return Err(Problem::unauthenticated(
+                    "Sign in, or send a token as `Authorization: Bearer …`. `beeuni tokens new <name>` makes one.",
+                ));
+            }
+        };
+
+        let now = self.clock.now();
+        let caller = self
+            .find_credential(&token)
+            .await?
+            .filter(|caller| is_cookie == (caller.kind == CredentialKind::BrowserSession))
+            .ok_or_else(|| {
+                Problem::invalid_token("This token is unknown or revoked. Sign in again, or make another.")
+            })?;
+        if caller.expires_at.is_some_and(|expiry| expiry <= now) {
+            return Err(Problem::invalid_token("This token has expired. Sign in again, or make another."));
+        }
+        if caller.session_id != Channel::of(request).session_id() {
+            return Err(Problem::invalid_token(match caller.session_id {
+                Some(_) => "A session's token works only inside its own sandbox. Elsewhere, use a personal one.",
+                None => "Inside a sandbox only the session's own token works. Use the one in BEEUNI_TOKEN.",
+            }));
+        }
+        if caller.last_used_at.is_none_or(|last| now.since(last) > LAST_USE_PRECISION) {
+            self.audit.note_use(caller.credential_id, now);
+        }
+        Ok(Arc::new(caller))
+    }
+
+    async fn find_credential(&self, token: &str) -> Result<Option<Caller>, Problem> {
+        const FIND: Sql = sql!(
+            "SELECT user_id, email, account_id, is_operator, kind, credential_id, session_id, name, project_ids,
+                    read_only, expires_at, last_used_at
+             FROM credentials JOIN users USING (user_id) WHERE token_hash = $1"
+        );
+        self.db.by_key().optional(FIND, params![Blob(&credentials::hash(token))]).await.map_err(|error| {
+            tracing::error!("cannot look up a token: {error}");
+            // A 401 would make clients throw a good token away.
+            Problem::unavailable("The database cannot be reached. Keep your token, and try again shortly.")
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! Decides whether a caller holds a permission, and makes the proof that services demand.
+
+use std::{ops::Deref, sync::Arc};
+
+use beeuni_api::{
+    AccountId, AccountRole, CredentialKind, Credentials, Holders, Permission, Permit, Place, Problem, ProjectId,
+    ProjectRole, Scope, SessionId, Timestamp, UserId,
+};
+use beeuni_db::{Query, Sql, params, sql};
+use serde::Deserialize;
+
+use crate::{Caller, Channel, Core, Error, Result};
+
+/// Shows that the caller holds `P`, and gives the ids of where they hold it. Only a check makes one.
+pub struct Allowed<P: Permit> {
+    caller: Arc<Caller>,
+    scope: P::Scope,
+}
+
+impl<P: Permit> Allowed<P> {
+    pub(crate) fn after_check(caller: Arc<Caller>, place: Place) -> Result<Self> {
+        let scope = P::Scope::at(place).ok_or_else(|| Error::internal("a check did not find its scope"))?;
+        Ok(Self { caller, scope })
+    }
+
+    pub fn caller(&self) -> &Arc<Caller> {
+        &self.caller
+    }
+}
+
+impl<P: Permit> Deref for Allowed<P> {
+    type Target = P::Scope;
+
+    fn deref(&self) -> &P::Scope {
+        &self.scope
+    }
+}
+
+impl Caller {
+    /// What a person's role on a project comes to through this credential.
+    pub fn effective_role(&self, role: ProjectRole) -> ProjectRole {
+        match self.session_id {
+            _ if self.read_only => ProjectRole::Viewer,
+            Some(_) => role.min(ProjectRole::Member),
+            None => role,
+        }
+    }
+}
+
+/// Where a call points, and how the caller stands there.
+#[derive(Default, Deserialize)]
+pub(crate) struct Standing {
+    account_id: Option<AccountId>,
+    project_id: Option<ProjectId>,
+    session_id: Option<SessionId>,
+    account_role: Option<AccountRole>,
+    project_role: Option<ProjectRole>,
+    owner_id: Option<UserId>,
+    parent_id: Option<SessionId>,
+    project_deleted_at: Option<Timestamp>,
+    session_deleted_at: Option<Timestamp>,
+}
+
+impl Core {
+    /// Checks a further permission inside a handler. `target` is the id of the account, project or session.
+    pub async fn check<P: Permit>(&self, caller: &Arc<Caller>, target: &str) -> Result<Allowed<P>> {
+        let standing = self.standing(caller, P::NEEDED, target).await?;
+        standing.permits(caller, P::NEEDED)?;
+        Allowed::after_check(caller.clone(), standing.place())
+    }
+
+    pub(crate) async fn standing(&self, caller: &Caller, permission: Permission, target: &str) -> Result<Standing> {
+        const ACCOUNT: Sql = sql!(
+            "SELECT account_id,
+                    (SELECT role FROM account_members WHERE account_id = $1 AND user_id = $2) AS account_role
+             FROM accounts WHERE account_id = $1"
+        );
+        const PROJECT: Sql = sql!(
+            "SELECT account_id, project_id, deleted_at AS project_deleted_at,
+                    (SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2) AS project_role
+             FROM projects WHERE project_id = $1"
+        );
+        const SESSION: Sql = sql!(
+            "SELECT p.account_id, p.project_id, s.session_id, s.owner_id, s.parent_id,
+                    p.deleted_at AS project_deleted_at, s.deleted_at AS session_deleted_at,
+                    (SELECT role FROM project_access WHERE project_id = s.project_id AND user_id = $2) AS project_role
+             FROM sessions AS s JOIN projects AS p ON p.project_id = s.project_id WHERE s.session_id = $1"
+        );
+        let (statement, absent) = match permission.holders() {
+            Holders::Everyone | Holders::Operators => return Ok(Standing::default()),
+            Holders::Account(_) => (ACCOUNT, target.parse::<AccountId>()?.not_found()),
+            Holders::Project(_) => (PROJECT, target.parse::<ProjectId>()?.not_found()),
+            Holders::Session(_) => (SESSION, target.parse::<SessionId>()?.not_found()),
+        };
+        Ok(self.db.by_key().optional(statement, params![target, caller.user_id]).await?.ok_or(absent)?)
+    }
+}
+
+impl Standing {
+    pub(crate) fn place(&self) -> Place {
+        Place { account_id: self.account_id, project_id: self.project_id, session_id: self.session_id }
+    }
+
+    pub(crate) fn permits(&self, caller: &Caller, permission: Permission) -> Result<(), Problem> {
+        if let Some(reason) = self.obstacle(caller, permission) {
+            return Err(Problem::forbidden(format!("This needs the permission `{permission}`. {reason}")));
+        }
+        let deleted = |noun: &str, id: &str| {
+            let detail = format!("This {noun} was deleted. `beeuni {noun}s restore {id}` brings it back.");
+            Err(Problem::not_found(detail).with_code("deleted"))
+        };
+        match (self.project_deleted_at.and(self.project_id), self.session_deleted_at.and(self.session_id)) {
+            (Some(id), _) if permission != Permission::RestoreProject => deleted("project", id.as_str()),
+            (_, Some(id)) if permission != Permission::RestoreSession => deleted("session", id.as_str()),
+            _ => Ok(()),
+        }
+    }
+
+    fn obstacle(&self, caller: &Caller, permission: Permission) -> Option<String> {
+        let holders = permission.holders();
+        if caller.read_only && !permission.only_reads() {
+            return Some("This app was approved as read-only. Connect it again with full access.".into());
+        }
+        if holders != Holders::Everyone && !caller.reaches(self.project_id) {
+            return Some(match caller.session_id {
+                Some(_) => "A session reaches only its own project.".into(),
+                None => "This app was approved for chosen projects only. Connect it again with more access.".into(),
+            });
+        }
+        match holders {
+            Holders::Everyone => None,
+            Holders::Operators => (!caller.is_operator).then(|| "Ask this server's operator.".into()),
+            Holders::Account(least) => (self.account_role < Some(least))
+                .then(|| format!("Ask an owner of the account for the role `{least}` on it.")),
+            Holders::Project(least) => self.role_obstacle(caller, least),
+            Holders::Session(least) => self.role_obstacle(caller, least).or_else(|| self.privacy_obstacle(caller)),
+        }
+    }
+
+    fn role_obstacle(&self, caller: &Caller, least: ProjectRole) -> Option<String> {
+        if self.project_role < Some(least) {
+            return Some(format!("Ask a manager of the project for the role `{least}` on it."));
+        }
+        (caller.effective_role(least) < least).then(|| "A session has at most a member's access. Ask a person.".into())
+    }
+
+    fn privacy_obstacle(&self, caller: &Caller) -> Option<String> {
+        if self.owner_id != Some(caller.user_id) {
+            return Some("A session is private to whoever started it. Start one of your own.".into());
+        }
+        let is_family = caller.session_id.is_none_or(|own| [self.session_id, self.parent_id].contains(&Some(own)));
+        (!is_family).then(|| "A session reaches only itself and the sessions that it started.".into())
+    }
+}
+
+pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, channel: Channel) -> Result<(), Problem> {
+    use CredentialKind::{BrowserSession, PersonalAccessToken, SessionToken};
+    let (is_admitted, next_step) = match allowed {
+        Credentials::None | Credentials::Any => return Ok(()),
+        Credentials::NotSessions => (caller.kind != SessionToken, "Ask a person to do it."),
+        Credentials::Person => (
+            matches!(caller.kind, BrowserSession | PersonalAccessToken),
+            "A person does it in the web app, or with a personal access token.",
+        ),
+        Credentials::Browser => (caller.kind == BrowserSession, "A person does it in the web app."),
+        Credentials::Agent => (matches!(channel, Channel::Agent(_)), "It is for the built-in agent: start a session."),
+    };
+    if is_admitted {
+        return Ok(());
+    }
+    let detail = format!("A credential of the kind `{}` may not do this. {next_step}", caller.kind);
+    Err(Problem::forbidden(detail).with_code("credential_not_allowed"))
+}

@@ -1,0 +1,58 @@
+//! The request pipeline: authentication, authorization, audit, and what all services share.
+
+pub mod audit;
+mod authenticate;
+mod authorize;
+mod call;
+mod clock;
+pub mod credentials;
+mod error;
+mod meta;
+mod openapi;
+mod pipeline;
+mod registry;
+mod schema;
+mod signals;
+mod transport;
+mod vault;
+
+use std::sync::{Arc, OnceLock};
+
+pub use authenticate::Caller;
+pub use authorize::Allowed;
+use beeuni_db::Db;
+pub use call::{Call, PublicCall};
+pub use clock::Clock;
+pub use error::{Error, Result};
+pub use registry::Routes;
+pub use schema::MIGRATIONS;
+pub use signals::{Signals, Subscription};
+pub use transport::Channel;
+pub use vault::Vault;
+
+use crate::{audit::AuditLog, registry::Registry};
+
+pub struct Core {
+    pub db: Db,
+    pub clock: Clock,
+    pub vault: Vault,
+    pub signals: Signals,
+    pub audit: Arc<AuditLog>,
+    /// The origin that links and OAuth use, with no final slash.
+    pub public_url: String,
+    registry: OnceLock<Registry>,
+}
+
+impl Core {
+    pub fn new(db: Db, clock: Clock, vault: Vault, public_url: String) -> Arc<Self> {
+        let audit = AuditLog::start(db.clone(), clock.clone());
+        Arc::new(Self { db, clock, vault, signals: Signals::default(), audit, public_url, registry: OnceLock::new() })
+    }
+
+    /// Starts answering requests, with the services' operations and the core's own.
+    pub fn open(self: &Arc<Self>, mut routes: Routes) -> Result<()> {
+        meta::mount(&mut routes, self);
+        audit::mount(&mut routes, self);
+        self.registry.set(routes.into_registry()?).map_err(|_| Error::internal("the routes are already open"))
+    }
+}

@@ -1,0 +1,146 @@
+//! The steps of every request: route, authenticate, authorize, handle, audit.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use beeuni_api::{
+    Body, CredentialKind, Kind, McpTool, PathArguments, Permission, Place, Problem, Request, RequestId, Response, Spec,
+    field_of_placeholder, server::bearer_challenge,
+};
+use bytes::Bytes;
+use futures_util::FutureExt;
+use http::{HeaderValue, StatusCode, header};
+
+use crate::{
+    Caller, Channel, Core, Error, Result,
+    audit::Writer,
+    authorize::admit_credential,
+    registry::{Admitted, Registry, Route},
+};
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(120);
+
+impl Core {
+    pub(crate) fn registry(&self) -> Result<&Registry, Problem> {
+        self.registry.get().ok_or_else(|| Problem::unavailable("The server is starting. Try again in a moment."))
+    }
+
+    pub(crate) async fn answer(self: &Arc<Self>, request: Request) -> Response {
+        let found = self.registry().and_then(|routes| routes.find(request.method().as_str(), request.uri().path()));
+        let (route, path) = match found {
+            Ok(found) => found,
+            Err(problem) => return problem.to_response(),
+        };
+        // A change that has begun is finished, even if its caller hangs up. Raw routes that need no credential keep
+        // that promise through the calls that they make.
+        let may_be_dropped = request.method().is_safe() || (route.spec.is_raw() && route.spec.permission.is_none());
+        let answering = self.clone().answer_route(route.clone(), path, request);
+        if may_be_dropped {
+            return answering.await;
+        }
+        tokio::spawn(answering).await.unwrap_or_else(|_| Problem::unavailable("The server is stopping.").to_response())
+    }
+
+    async fn answer_route(self: Arc<Self>, route: Arc<Route>, path: PathArguments, request: Request) -> Response {
+        let request_id = RequestId::generate();
+        let mcp_tool = request.extensions().get::<McpTool>().map(|tool| tool.0);
+        let writer = self.audit.writer(request_id, route.spec.audit_action, mcp_tool);
+
+        let handled = AssertUnwindSafe(self.admit_and_handle(&route, path, request, writer.clone())).catch_unwind();
+        let mut response = match handled.await.unwrap_or_else(|_| Err(Error::internal("a handler panicked"))) {
+            Ok(response) => response,
+            Err(error) => self.refusal(route.spec, &error.into_problem(request_id)),
+        };
+        writer.conclude(response.status());
+
+        let headers = response.headers_mut();
+        headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+        headers.extend(HeaderValue::from_str(request_id.as_str()).map(|id| (REQUEST_ID, id)));
+        response
+    }
+
+    async fn admit_and_handle(
+        &self,
+        route: &Route,
+        path: PathArguments,
+        mut request: Request,
+        writer: Writer,
+    ) -> Result<Response> {
+        let spec = route.spec;
+        if spec.is_raw() && request.extensions().get::<McpTool>().is_some() {
+            let detail =
+                "This path speaks another protocol, and no tool can call it. `search_api` finds those that can.";
+            return Err(Problem::forbidden(detail).into());
+        }
+        let caller = match spec.permission {
+            Some(permission) => Some(self.admit(spec, permission, &path, &request, &writer).await?),
+            None => None,
+        };
+        let body =
+            if spec.takes_body() && !spec.is_raw() { read_body(spec, &mut request).await? } else { Bytes::new() };
+        (route.handler)(Admitted { caller, path, body, request, writer })?.await
+    }
+
+    /// Runs before the body is read, so a stranger costs little and learns nothing from input errors.
+    async fn admit(
+        &self,
+        spec: &Spec,
+        permission: Permission,
+        path: &PathArguments,
+        request: &Request,
+        writer: &Writer,
+    ) -> Result<(Arc<Caller>, Place)> {
+        let caller = match request.extensions().get::<Arc<Caller>>() {
+            Some(just_authenticated) => just_authenticated.clone(),
+            None => self.authenticate(request, spec.kind).await?,
+        };
+        self.audit.has_room()?;
+        writer.identify(caller.clone());
+
+        let field = field_of_placeholder(permission.holders().placeholder().trim_matches(['{', '}']));
+        let target = path.iter().find(|(name, _)| *name == field).map_or("", |(_, value)| value);
+        let standing = self.standing(&caller, permission, target).await?;
+        writer.locate(standing.place());
+
+        self.require_own_origin(&caller, request)?;
+        admit_credential(spec.credentials, &caller, Channel::of(request))?;
+        standing.permits(&caller, permission)?;
+        Ok((caller, standing.place()))
+    }
+
+    /// A browser sends the cookie with other sites' requests too.
+    fn require_own_origin(&self, caller: &Caller, request: &Request) -> Result<(), Problem> {
+        let is_own = request.headers().get(header::ORIGIN).is_some_and(|origin| *origin == self.public_url);
+        if is_own || caller.kind != CredentialKind::BrowserSession || request.method().is_safe() {
+            return Ok(());
+        }
+        let detail =
+            format!("This change did not come from Beeuni's own pages. Open {} and try again.", self.public_url);
+        Err(Problem::forbidden(detail).with_code("wrong_origin"))
+    }
+
+    fn refusal(&self, spec: &Spec, problem: &Problem) -> Response {
+        let mut response = problem.to_response();
+        if spec.kind == Kind::Git {
+            // Git shows the person a plain-text body, and no other.
+            *response.body_mut() = format!("{problem}\n").into();
+            response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
+        }
+        if response.status() == StatusCode::UNAUTHORIZED {
+            let challenge = match spec.kind {
+                Kind::Git => HeaderValue::from_static("Basic realm=\"Beeuni\""),
+                _ => bearer_challenge(&self.public_url, problem),
+            };
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
+        response
+    }
+}
+
+const REQUEST_ID: header::HeaderName = header::HeaderName::from_static("x-request-id");
+
+async fn read_body(spec: &Spec, request: &mut Request) -> Result<Bytes, Problem> {
+    let body = std::mem::replace(request.body_mut(), Body::empty());
+    tokio::time::timeout(BODY_TIMEOUT, body.bytes(spec.max_body_bytes)).await.unwrap_or_else(|_| {
+        Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The body took too long to arrive. Try again."))
+    })
+}

@@ -1,0 +1,15 @@
+//! The database's schema. A migration that has been released never changes: add another.
+
+use beeuni_db::Migration;
+
+macro_rules! migrations {
+    ($($name:literal),* $(,)?) => {
+        &[$(Migration { name: $name, script: include_str!(concat!("../migrations/", $name, ".sql")) }),*]
+    };
+}
+
+pub const MIGRATIONS: &[Migration] = migrations! {
+    "0001_identity",
+    "0002_projects",
+    "0003_sessions",
+};

@@ -1,0 +1,88 @@
+//! The two ways into the pipeline: a connection, or a client within the process.
+
+use std::{convert::Infallible, sync::Arc};
+
+use beeuni_api::{Body, Client, Kind, Problem, Request, Response, SessionId, Transport};
+use futures_util::future::BoxFuture;
+use http::header;
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use crate::{Caller, Core};
+
+/// Where the server itself knows a request to come from. It travels beside the request, so no header can forge it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    Network,
+    /// The API port inside this session's sandbox.
+    Sandbox(SessionId),
+    /// The built-in agent, during a turn of this session.
+    Agent(SessionId),
+}
+
+impl Channel {
+    pub fn of(request: &Request) -> Self {
+        request.extensions().get().copied().unwrap_or(Self::Network)
+    }
+
+    pub(crate) fn session_id(self) -> Option<SessionId> {
+        match self {
+            Self::Network => None,
+            Self::Sandbox(session_id) | Self::Agent(session_id) => Some(session_id),
+        }
+    }
+}
+
+struct InProcess {
+    core: Arc<Core>,
+    channel: Channel,
+    /// The enclosing request's authentication, which serves its first call and no later one.
+    just_authenticated: Mutex<Option<Arc<Caller>>>,
+}
+
+impl Transport for InProcess {
+    fn send(&self, mut request: Request) -> BoxFuture<'_, Result<Response, Problem>> {
+        request.extensions_mut().insert(self.channel);
+        if let Some(caller) = self.just_authenticated.lock().take() {
+            request.extensions_mut().insert(caller);
+        }
+        Box::pin(async move { Ok(self.core.answer(request).await) })
+    }
+}
+
+impl Core {
+    /// Answers HTTP on a connection until it closes.
+    pub async fn serve_connection(
+        self: Arc<Self>,
+        connection: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        channel: Channel,
+    ) {
+        let core = &self;
+        let service = service_fn(|request: http::Request<hyper::body::Incoming>| async move {
+            let mut request = request.map(Body::from_http);
+            request.extensions_mut().insert(channel);
+            Ok::<_, Infallible>(core.answer(request).await)
+        });
+        let serving =
+            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(connection), service);
+        if let Err(error) = serving.await {
+            tracing::debug!("a connection ended: {error}");
+        }
+    }
+
+    /// A client that takes every step that HTTP does, without the socket. It has no credential yet.
+    pub fn client(self: &Arc<Self>, channel: Channel) -> Client {
+        Client::new(Arc::new(InProcess { core: self.clone(), channel, just_authenticated: Mutex::new(None) }))
+    }
+
+    /// A client that calls as the holder of the request's bearer token, which must be good.
+    pub async fn client_of_bearer(self: &Arc<Self>, request: &Request) -> Result<Client, Problem> {
+        let just_authenticated = Mutex::new(Some(self.authenticate(request, Kind::Raw).await?));
+        let client =
+            Client::new(Arc::new(InProcess { core: self.clone(), channel: Channel::of(request), just_authenticated }));
+        let token = request.headers().get(header::AUTHORIZATION).into_iter();
+        Ok(token.fold(client, |client, token| client.with_header(header::AUTHORIZATION, token.clone())))
+    }
+}

@@ -1,0 +1,1 @@
+//! Model providers, and the one path that model calls take.

@@ -1,0 +1,35 @@
+//! Users, accounts, roles, tokens and the OAuth server.
+
+mod access;
+mod accounts;
+mod members;
+mod passwords;
+mod sign_in;
+mod tokens;
+mod users;
+
+use std::sync::Arc;
+
+use beeuni_api::Plaintext;
+use beeuni_core::{Core, Routes, credentials::random_token};
+pub use users::{CreatedUser, create_user_with_token};
+
+pub struct Identity {
+    core: Arc<Core>,
+    /// Creates the first user. It is new at each start, and worthless once there is one.
+    setup_token: Plaintext,
+    attempts: sign_in::Attempts,
+}
+
+impl Identity {
+    pub fn mount(routes: &mut Routes, core: &Arc<Core>) -> Arc<Self> {
+        let identity =
+            Arc::new(Self { core: core.clone(), setup_token: random_token(""), attempts: Default::default() });
+        sign_in::mount(routes, &identity);
+        tokens::mount(routes, core);
+        accounts::mount(routes, core);
+        members::mount(routes, core);
+        access::mount(routes, core);
+        identity
+    }
+}

@@ -1,0 +1,54 @@
+//! Personal access tokens.
+
+use std::sync::Arc;
+
+use beeuni_api::{
+    CredentialKind, Done, Problem,
+    tokens::{CreateToken, DeleteToken, ListTokens, NewToken, TokenList},
+};
+use beeuni_core::{Call, Core, Result, Routes, credentials::NewCredential};
+use beeuni_db::{Query, Sql, params, sql};
+
+const KIND: CredentialKind = CredentialKind::PersonalAccessToken;
+const MAX_TOKENS: u32 = 200;
+
+pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
+    routes.of(core).add(list_tokens).add(create_token).add(delete_token);
+}
+
+async fn list_tokens(core: Arc<Core>, Call { proof, .. }: Call<ListTokens>) -> Result<TokenList> {
+    const LIST: Sql = sql!(
+        "SELECT credential_id AS token_id, name, created_at, expires_at, last_used_at FROM credentials
+         WHERE user_id = $1 AND kind = $2 ORDER BY credential_id DESC"
+    );
+    Ok(TokenList { tokens: core.db.all(LIST, params![proof.caller().user_id, KIND]).await? })
+}
+
+async fn create_token(core: Arc<Core>, Call { proof, input, writer, .. }: Call<CreateToken>) -> Result<NewToken> {
+    const COUNT: Sql = sql!("SELECT count(*) FROM credentials WHERE user_id = $1 AND kind = $2");
+    let (user_id, now) = (proof.caller().user_id, core.clock.now());
+    let CreateToken { name, expires_at } = input;
+    if let Some(past) = expires_at.filter(|expiry| *expiry <= now) {
+        return Err(Problem::invalid_input(format!("The expiry, {past}, has passed. Choose a later time.")).into());
+    }
+
+    let tx = writer.begin().await?;
+    if tx.one::<u32>(COUNT, params![user_id, KIND]).await? >= MAX_TOKENS {
+        let detail = format!("You have {MAX_TOKENS} tokens, which is the limit. Remove one with `beeuni tokens rm`.");
+        return Err(Problem::conflict(detail).into());
+    }
+    let credential = NewCredential { name: Some(&name), expires_at, ..NewCredential::of(KIND, user_id) };
+    let (token_id, token) = credential.issue(&tx, now).await?;
+    tx.commit(token_id).await?;
+    Ok(NewToken { token_id, name: name.to_string(), token, expires_at })
+}
+
+async fn delete_token(_: Arc<Core>, Call { proof, input, writer, .. }: Call<DeleteToken>) -> Result<Done> {
+    const DELETE: Sql = sql!("DELETE FROM credentials WHERE credential_id = $1 AND user_id = $2 AND kind = $3");
+    let tx = writer.begin().await?;
+    if tx.execute(DELETE, params![input.token_id, proof.caller().user_id, KIND]).await? == 0 {
+        return Err(input.token_id.not_found().into());
+    }
+    tx.commit(input.token_id).await?;
+    Ok(Done {})
+}

@@ -1,0 +1,1 @@
+//! Sessions: their queue, turns, transcripts and sandboxes.
