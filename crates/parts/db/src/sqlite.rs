@@ -179,7 +179,7 @@ fn bind<'a>(connection: &'a Connection, text: &str, values: &[Value]) -> Result<
 
 fn rows(connection: &Connection, text: &str, values: &[Value]) -> Result<Rows> {
     let mut statement = bind(connection, text, values)?;
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let mut cells = Vec::with_capacity(columns.len());
     let mut found = statement.raw_query();
     while let Some(row) = found.next()? {
