@@ -17,6 +17,7 @@ pub mod accounts;
 pub mod audit;
 pub mod projects;
 pub mod server;
+pub mod sessions;
 pub mod tokens;
 pub mod users;
 
