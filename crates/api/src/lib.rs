@@ -16,9 +16,11 @@ mod time;
 pub mod accounts;
 pub mod audit;
 pub mod projects;
+pub mod providers;
 pub mod server;
 pub mod sessions;
 pub mod tokens;
+pub mod turn;
 pub mod users;
 
 pub use access::*;
