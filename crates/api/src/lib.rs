@@ -15,10 +15,13 @@ mod time;
 
 pub mod accounts;
 pub mod audit;
+pub mod files;
 pub mod projects;
 pub mod providers;
+pub mod secrets;
 pub mod server;
 pub mod sessions;
+pub mod skills;
 pub mod tokens;
 pub mod turn;
 pub mod users;

@@ -1,0 +1,90 @@
+//! The files of a project's repository, and the pages in which any file or listing is read.
+
+mod listing;
+mod pager;
+
+pub use listing::{EntryKind, FileEntry, FileListing};
+pub use pager::{FileContent, Pager, Position, TextPage, Window};
+
+use crate::{
+    Download, ProjectId, Timestamp, can,
+    operation::{operation, types},
+};
+
+/// About how much text a page holds.
+pub const PAGE_CHARS: usize = 50_000;
+
+operation! {
+    /// Read a page of a text file, or an image, from a project's git repository.
+    ReadRepositoryFile: GET "/v1/projects/{projectId}/files/content",
+    input: {
+        project_id: ProjectId,
+        path: String,
+        /// A branch, tag or commit. Without it, the default branch.
+        r#ref: Option<String>,
+        /// Lines to skip.
+        offset: Option<u64>,
+        /// The most lines to return.
+        limit: Option<u64>,
+        /// Characters to skip in the first line.
+        column: Option<u64>,
+    },
+    output: FileContent,
+    requires: can::ReadProject,
+    credentials: Any,
+    audit: "repository.read",
+
+    /// Download a file's bytes, whole, from a project's git repository.
+    DownloadRepositoryFile: GET "/v1/projects/{projectId}/files/download",
+    input: {
+        project_id: ProjectId,
+        path: String,
+        /// A branch, tag or commit. Without it, the default branch.
+        r#ref: Option<String>,
+    },
+    output: Download,
+    requires: can::ReadProject,
+    credentials: Any,
+    audit: "repository.download",
+
+    /// List all files under a path in a project's git repository.
+    ListRepositoryFiles: GET "/v1/projects/{projectId}/files",
+    input: {
+        project_id: ProjectId,
+        /// Without it, the whole repository.
+        path: Option<String>,
+        /// A branch, tag or commit. Without it, the default branch.
+        r#ref: Option<String>,
+        /// Entries to skip.
+        offset: Option<u64>,
+    },
+    output: FileListing,
+    requires: can::ReadProject,
+    credentials: Any,
+    audit: "repository.list",
+
+    /// List a project's git branches: the default one, and then the rest by name.
+    ListBranches: GET "/v1/projects/{projectId}/branches",
+    input: {
+        project_id: ProjectId,
+        /// 200 by default, 1000 at most.
+        limit: Option<u32>,
+        cursor: Option<String>,
+    },
+    output: BranchList,
+    requires: can::ReadProject,
+    credentials: Any,
+    audit: "branch.list",
+}
+
+types! {
+    Branch {
+        name: String,
+        is_default: bool,
+        commit: String,
+        /// The first line of the commit's message.
+        subject: String,
+        committed_at: Timestamp,
+    }
+    BranchList { branches: Vec<Branch>, next_cursor: Option<String> }
+}
