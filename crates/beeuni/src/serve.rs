@@ -31,6 +31,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     let identity = Identity::mount(&mut routes, &core);
     Projects::mount(&mut routes, &core);
     core.open(routes)?;
+    core.jobs.start(&data_dir).await?;
 
     let stop_requested = stop_requested()?;
     println!("Beeuni is listening on {}", listener.local_addr()?);
@@ -44,6 +45,7 @@ pub async fn run(settings: Settings) -> Result<()> {
         _ = tokio::spawn(accept(listener, core.clone())) => {}
         () = stop_requested => {}
     }
+    core.jobs.stop().await;
     Ok(core.audit.flush().await?)
 }
 

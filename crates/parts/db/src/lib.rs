@@ -18,6 +18,7 @@ pub use error::{Error, Result};
 pub use inventory;
 pub use list::{Listing, Page};
 pub use migrate::Migration;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 pub use value::{Blob, Json, Params, Value};
 
@@ -88,10 +89,11 @@ impl Db {
 
     /// Starts a transaction. Await nothing but that transaction until it ends: SQLite has one writer.
     pub async fn begin(&self) -> Result<Tx> {
-        Ok(Tx(match &self.0 {
+        let engine = match &self.0 {
             Engine::Sqlite(pool) => Engine::Sqlite(pool.begin().await?),
             Engine::Postgres(pool) => Engine::Postgres(pool.begin().await?),
-        }))
+        };
+        Ok(Tx(engine, Mutex::default()))
     }
 
     /// Reads on the calling thread. Only for a few rows found by an index: a scan would stall other requests.
@@ -134,7 +136,9 @@ impl Query for ByKey<'_> {
 }
 
 /// A transaction. Dropping it undoes it.
-pub struct Tx(Engine<sqlite::Lease, postgres::Transaction>);
+pub struct Tx(Engine<sqlite::Lease, postgres::Transaction>, Mutex<Vec<AfterCommit>>);
+
+type AfterCommit = Box<dyn FnOnce() + Send>;
 
 impl Tx {
     /// Returns the number of rows changed.
@@ -153,12 +157,19 @@ impl Tx {
         }
     }
 
+    /// Runs `action` once the change is durable, and never if it is undone. For waking those who wait on it.
+    pub fn on_commit(&self, action: impl FnOnce() + Send + 'static) {
+        self.1.lock().push(Box::new(action));
+    }
+
     /// Returns once the change is durable.
     pub async fn commit(self) -> Result<()> {
         match self.0 {
-            Engine::Sqlite(lease) => lease.commit().await,
-            Engine::Postgres(tx) => tx.commit().await,
+            Engine::Sqlite(lease) => lease.commit().await?,
+            Engine::Postgres(tx) => tx.commit().await?,
         }
+        self.1.into_inner().into_iter().for_each(|action| action());
+        Ok(())
     }
 
     async fn run_schema_script(&self, script: &str) -> Result<()> {

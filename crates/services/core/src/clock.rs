@@ -18,4 +18,12 @@ impl Clock {
         let offset = self.offset_file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()?.parse().ok());
         Timestamp::now() + Duration::from_secs(offset.unwrap_or(0))
     }
+
+    pub async fn sleep_until(&self, time: Timestamp) {
+        // Nothing announces a change to the file.
+        let longest_nap = if self.offset_file.is_some() { Duration::from_millis(100) } else { Duration::MAX };
+        while self.now() < time {
+            tokio::time::sleep(time.since(self.now()).min(longest_nap)).await;
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The request pipeline: authentication, authorization, audit, and what all services share.
+//! The request pipeline: authentication, authorization, audit, jobs, and what all services share.
 
 pub mod audit;
 mod authenticate;
@@ -7,6 +7,7 @@ mod call;
 mod clock;
 pub mod credentials;
 mod error;
+mod jobs;
 mod meta;
 mod openapi;
 mod pipeline;
@@ -24,6 +25,7 @@ use beeuni_db::Db;
 pub use call::{Call, PublicCall};
 pub use clock::Clock;
 pub use error::{Error, Result};
+pub use jobs::{Job, JobKind, Jobs};
 pub use registry::Routes;
 pub use schema::MIGRATIONS;
 pub use signals::{Signals, Subscription};
@@ -38,6 +40,7 @@ pub struct Core {
     pub vault: Vault,
     pub signals: Signals,
     pub audit: Arc<AuditLog>,
+    pub jobs: Arc<Jobs>,
     /// The origin that links and OAuth use, with no final slash.
     pub public_url: String,
     registry: OnceLock<Registry>,
@@ -46,7 +49,17 @@ pub struct Core {
 impl Core {
     pub fn new(db: Db, clock: Clock, vault: Vault, public_url: String) -> Arc<Self> {
         let audit = AuditLog::start(db.clone(), clock.clone());
-        Arc::new(Self { db, clock, vault, signals: Signals::default(), audit, public_url, registry: OnceLock::new() })
+        let jobs = Jobs::new(db.clone(), clock.clone());
+        Arc::new(Self {
+            db,
+            clock,
+            vault,
+            signals: Signals::default(),
+            audit,
+            jobs,
+            public_url,
+            registry: OnceLock::new(),
+        })
     }
 
     /// Starts answering requests, with the services' operations and the core's own.
