@@ -31,6 +31,16 @@ words! {
     Outcome { Ok = "ok", Denied = "denied", Failed = "failed" }
 }
 
+impl Outcome {
+    pub fn of(status: http::StatusCode) -> Self {
+        match status.as_u16() {
+            ..=399 => Self::Ok,
+            401 | 403 => Self::Denied,
+            _ => Self::Failed,
+        }
+    }
+}
+
 types! {
     AuditEvent {
         event_id: i64,

@@ -1,18 +1,34 @@
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 
-use crate::{Operation, Problem, Reply, Request, Response, Spec, input};
+use crate::{Operation, Problem, Reply, Request, Response, Spec, audit::Outcome, input};
 
 /// Carries a request to the server: over HTTP, or within the process. The request's URI is a path and a query.
 pub trait Transport: Send + Sync {
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Response, Problem>>;
+
+    /// Records an MCP tool's call that reached no operation. Only a transport within the server can.
+    fn audit_tool_call(&self, _tool: &'static str, _: Outcome) {}
 }
 
-/// The MCP tool that makes a call. It travels beside the request, so no header can forge it.
-#[derive(Clone, Copy, Debug)]
-pub struct McpTool(pub &'static str);
+/// One call of an MCP tool. It travels beside the requests that it makes, so no header can forge it.
+#[derive(Clone, Debug)]
+pub struct McpTool {
+    pub name: &'static str,
+    is_audited: Arc<AtomicBool>,
+}
+
+impl McpTool {
+    /// Says that an audit record will name this call.
+    pub fn note_audited(&self) {
+        self.is_audited.store(true, Ordering::Relaxed);
+    }
+}
 
 /// The one way in, for the CLI, MCP, the web app and the agent alike.
 #[derive(Clone)]
@@ -41,11 +57,18 @@ impl Client {
 
     #[must_use]
     pub fn for_mcp_tool(self, name: &'static str) -> Self {
-        Self { mcp_tool: Some(McpTool(name)), ..self }
+        Self { mcp_tool: Some(McpTool { name, is_audited: Arc::default() }), ..self }
     }
 
     pub fn mcp_tool(&self) -> Option<&'static str> {
-        self.mcp_tool.map(|tool| tool.0)
+        self.mcp_tool.as_ref().map(|tool| tool.name)
+    }
+
+    /// Ends a tool's call, which leaves an audit record even if it was refused before any operation.
+    pub fn conclude_mcp_tool(self, outcome: Outcome) {
+        if let Some(tool) = self.mcp_tool.filter(|tool| !tool.is_audited.load(Ordering::Relaxed)) {
+            self.transport.audit_tool_call(tool.name, outcome);
+        }
     }
 
     pub async fn call<O: Operation>(&self, input: O) -> Result<O::Output, Problem> {
@@ -67,8 +90,8 @@ impl Client {
         for (name, value) in &self.headers {
             request.headers_mut().insert(name, value.clone());
         }
-        if let Some(tool) = self.mcp_tool {
-            request.extensions_mut().insert(tool);
+        if let Some(tool) = &self.mcp_tool {
+            request.extensions_mut().insert(tool.clone());
         }
         self.transport.send(request).await
     }

@@ -1,1 +1,66 @@
-//! Ranks short documents against a query.
+//! Ranks short documents against a query, by BM25 over stemmed words.
+
+mod terms;
+
+use bm25::{Embedder, EmbedderBuilder, Scorer};
+
+use crate::terms::Terms;
+
+pub struct Index {
+    embedder: Embedder<u32, Terms>,
+    scorer: Scorer<usize, u32>,
+}
+
+impl Index {
+    /// A document may hold prose, paths and identifiers alike.
+    pub fn new(documents: &[impl AsRef<str>]) -> Self {
+        let documents: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
+        let embedder = EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Terms::new(), &documents).build();
+        let mut scorer = Scorer::new();
+        for (position, document) in documents.iter().enumerate() {
+            scorer.upsert(&position, embedder.embed(document));
+        }
+        Self { embedder, scorer }
+    }
+
+    /// The positions of the documents that share a word with the query, best first.
+    pub fn search(&self, query: &str) -> impl Iterator<Item = usize> + use<> {
+        let mut matches = self.scorer.matches(&self.embedder.embed(query));
+        // The scorer leaves ties in the order of a hash table.
+        matches.sort_by(|left, right| right.score.total_cmp(&left.score).then(left.id.cmp(&right.id)));
+        matches.into_iter().map(|found| found.id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DOCUMENTS: [&str; 4] = [
+        "ListInvoices /v1/invoices",
+        "DeleteInvoice /v1/invoices/{invoiceId}",
+        "CreateInvoice /v1/invoices",
+        "rotate_HTTPKeys",
+    ];
+
+    fn best(query: &str) -> Option<usize> {
+        Index::new(&DOCUMENTS).search(query).next()
+    }
+
+    #[test]
+    fn words_are_found_inside_identifiers_and_in_other_forms() {
+        assert_eq!(best("deleting invoices"), Some(1));
+        assert_eq!(best("http key rotation"), Some(3));
+    }
+
+    #[test]
+    fn a_common_verb_finds_its_synonyms() {
+        assert_eq!(best("remove the invoice"), Some(1));
+        assert_eq!(best("make an invoice"), Some(2));
+    }
+
+    #[test]
+    fn a_query_with_nothing_in_common_finds_nothing() {
+        assert_eq!(["", "the", "zebra", "¿?"].map(best), [None; 4]);
+    }
+}

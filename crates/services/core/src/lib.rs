@@ -12,6 +12,7 @@ mod meta;
 mod openapi;
 mod pipeline;
 mod registry;
+mod routes;
 mod schema;
 mod signals;
 mod transport;
@@ -66,6 +67,7 @@ impl Core {
     pub fn open(self: &Arc<Self>, mut routes: Routes) -> Result<()> {
         meta::mount(&mut routes, self);
         audit::mount(&mut routes, self);
+        routes::mount(&mut routes, self);
         self.registry.set(routes.into_registry()?).map_err(|_| Error::internal("the routes are already open"))
     }
 }

@@ -4,7 +4,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use beeuni_api::{
     Body, CredentialKind, Kind, McpTool, PathArguments, Permission, Place, Problem, Request, RequestId, Response, Spec,
-    field_of_placeholder, server::bearer_challenge,
+    audit::Outcome, field_of_placeholder, server::bearer_challenge,
 };
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -42,7 +42,7 @@ impl Core {
 
     async fn answer_route(self: Arc<Self>, route: Arc<Route>, path: PathArguments, request: Request) -> Response {
         let request_id = RequestId::generate();
-        let mcp_tool = request.extensions().get::<McpTool>().map(|tool| tool.0);
+        let mcp_tool = request.extensions().get::<McpTool>().map(|tool| tool.name);
         let writer = self.audit.writer(request_id, route.spec.audit_action, mcp_tool);
 
         let handled = AssertUnwindSafe(self.admit_and_handle(&route, path, request, writer.clone())).catch_unwind();
@@ -50,7 +50,7 @@ impl Core {
             Ok(response) => response,
             Err(error) => self.refusal(route.spec, &error.into_problem(request_id)),
         };
-        writer.conclude(response.status());
+        writer.conclude(Outcome::of(response.status()));
 
         let headers = response.headers_mut();
         headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
@@ -95,6 +95,7 @@ impl Core {
         };
         self.audit.has_room()?;
         writer.identify(caller.clone());
+        request.extensions().get().inspect(|tool| McpTool::note_audited(tool));
 
         let field = field_of_placeholder(permission.holders().placeholder().trim_matches(['{', '}']));
         let target = path.iter().find(|(name, _)| *name == field).map_or("", |(_, value)| value);

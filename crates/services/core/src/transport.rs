@@ -1,13 +1,21 @@
 //! The two ways into the pipeline: a connection, or a client within the process.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
-use beeuni_api::{Body, Client, Kind, Problem, Request, Response, SessionId, Transport};
+use beeuni_api::{
+    Body, Client, Kind, Operation, Problem, Request, RequestId, Response, SessionId, Transport, audit::Outcome,
+    server::ServeMcp,
+};
 use futures_util::future::BoxFuture;
 use http::header;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::{Caller, Core};
@@ -38,17 +46,25 @@ impl Channel {
 struct InProcess {
     core: Arc<Core>,
     channel: Channel,
-    /// The enclosing request's authentication, which serves its first call and no later one.
-    just_authenticated: Mutex<Option<Arc<Caller>>>,
+    /// Who made the enclosing request. That authentication serves its first call and no later one.
+    caller: Option<Arc<Caller>>,
+    has_called: AtomicBool,
 }
 
 impl Transport for InProcess {
     fn send(&self, mut request: Request) -> BoxFuture<'_, Result<Response, Problem>> {
         request.extensions_mut().insert(self.channel);
-        if let Some(caller) = self.just_authenticated.lock().take() {
-            request.extensions_mut().insert(caller);
+        if let Some(caller) = self.caller.as_ref().filter(|_| !self.has_called.swap(true, Ordering::Relaxed)) {
+            request.extensions_mut().insert(caller.clone());
         }
         Box::pin(async move { Ok(self.core.answer(request).await) })
+    }
+
+    fn audit_tool_call(&self, tool: &'static str, outcome: Outcome) {
+        let Some(caller) = self.caller.as_ref().filter(|_| self.core.audit.has_room().is_ok()) else { return };
+        let writer = self.core.audit.writer(RequestId::generate(), ServeMcp::SPEC.audit_action, Some(tool));
+        writer.identify(caller.clone());
+        writer.conclude(outcome);
     }
 }
 
@@ -74,14 +90,13 @@ impl Core {
 
     /// A client that takes every step that HTTP does, without the socket. It has no credential yet.
     pub fn client(self: &Arc<Self>, channel: Channel) -> Client {
-        Client::new(Arc::new(InProcess { core: self.clone(), channel, just_authenticated: Mutex::new(None) }))
+        Client::new(Arc::new(InProcess { core: self.clone(), channel, caller: None, has_called: false.into() }))
     }
 
     /// A client that calls as the holder of the request's bearer token, which must be good.
     pub async fn client_of_bearer(self: &Arc<Self>, request: &Request) -> Result<Client, Problem> {
-        let just_authenticated = Mutex::new(Some(self.authenticate(request, Kind::Raw).await?));
-        let client =
-            Client::new(Arc::new(InProcess { core: self.clone(), channel: Channel::of(request), just_authenticated }));
+        let (caller, channel) = (Some(self.authenticate(request, Kind::Raw).await?), Channel::of(request));
+        let client = Client::new(Arc::new(InProcess { core: self.clone(), channel, caller, has_called: false.into() }));
         let token = request.headers().get(header::AUTHORIZATION).into_iter();
         Ok(token.fold(client, |client, token| client.with_header(header::AUTHORIZATION, token.clone())))
     }

@@ -4,7 +4,6 @@ use std::{fmt::Display, ops::Deref, sync::Arc};
 
 use beeuni_api::{Place, RequestId, audit::Outcome};
 use beeuni_db::Tx;
-use http::StatusCode;
 use parking_lot::Mutex;
 
 use super::{AuditLog, record::Record};
@@ -54,12 +53,8 @@ impl Writer {
         self.begin().await?.commit(target).await
     }
 
-    pub(crate) fn conclude(self, status: StatusCode) {
-        self.0.record.lock().outcome = match status.as_u16() {
-            ..=399 => Outcome::Ok,
-            401 | 403 => Outcome::Denied,
-            _ => Outcome::Failed,
-        };
+    pub(crate) fn conclude(self, outcome: Outcome) {
+        self.0.record.lock().outcome = outcome;
     }
 }
 

@@ -1,0 +1,69 @@
+//! Turns text into the terms that are matched.
+
+use frostem::{Algorithm, Stemmer};
+
+const STOP_WORDS: &[&str] = &[
+    "a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "for", "from", "how", "in", "is", "it", "its", "of",
+    "on", "or", "s", "that", "the", "this", "to", "what", "which", "with",
+];
+
+/// Words that people and APIs use for one thing. Each also counts as its group, so the very word still ranks first.
+const SYNONYMS: &[&[&str]] = &[
+    &["create", "add", "make", "new"],
+    &["delete", "remove", "rm", "revoke", "unset", "destroy"],
+    &["list", "ls", "all", "show"],
+    &["get", "read", "show", "fetch", "view", "info"],
+    &["update", "set", "change", "edit", "modify"],
+    &["search", "find"],
+    &["cancel", "interrupt", "abort", "kill"],
+    &["restore", "undelete", "recover"],
+    &["run", "execute", "exec"],
+    &["me", "i", "whoami", "myself"],
+    &["member", "user", "person", "people", "teammate"],
+];
+
+pub(crate) struct Terms {
+    stemmer: Stemmer,
+    /// Each synonym's stem, and the term of its group.
+    groups: Vec<(String, String)>,
+}
+
+impl Terms {
+    pub(crate) fn new() -> Self {
+        let stemmer = Stemmer::new(Algorithm::English);
+        let synonyms = SYNONYMS.iter().flat_map(|group| group.iter().map(|word| (word, group[0])));
+        let groups = synonyms.map(|(word, first)| (stemmer.stem(word).into_owned(), format!("~{first}"))).collect();
+        Self { stemmer, groups }
+    }
+}
+
+impl bm25::Tokenizer for Terms {
+    fn tokenize(&self, text: &str) -> Vec<String> {
+        let mut terms = Vec::new();
+        for word in words(text).split_whitespace().filter(|word| !STOP_WORDS.contains(word)) {
+            let stem = self.stemmer.stem(word).into_owned();
+            terms.extend(self.groups.iter().filter(|(synonym, _)| *synonym == stem).map(|(_, group)| group.clone()));
+            terms.push(stem);
+        }
+        terms
+    }
+}
+
+/// Lower-case words with spaces between: `rotate_HTTPKeys` gives `rotate http keys`.
+fn words(text: &str) -> String {
+    let letters: Vec<char> = text.chars().map(|letter| if letter.is_alphanumeric() { letter } else { ' ' }).collect();
+    let mut words = String::with_capacity(text.len());
+    for (at, letter) in letters.iter().enumerate() {
+        let follows_lower = at > 0 && letters[at - 1].is_lowercase();
+        // A lone `s` is the plural of the capitals before it, as in `URLs`.
+        let starts_word = match letters[at + 1..] {
+            ['s'] | ['s', ' ', ..] | [] => false,
+            [next, ..] => next.is_lowercase(),
+        };
+        if letter.is_uppercase() && (follows_lower || starts_word) {
+            words.push(' ');
+        }
+        words.extend(letter.to_lowercase());
+    }
+    words
+}
