@@ -108,6 +108,7 @@ ids! {
     AccountId: "acc_", "account", "List yours with `beeuni accounts ls`.";
     ClientId: "app_", "app", "List those connected with `beeuni tokens apps ls`.";
     CredentialId: "tok_", "token", "List yours with `beeuni tokens ls`.";
+    JobId: "job_", "job", "`run_command` gives one for each command, and the newest 200 are kept.";
     ProjectId: "prj_", "project", "List yours with `list_projects` or `beeuni projects ls`.";
     RequestId: "req_", "request", "List recent ones with `beeuni audit ls`.";
     SessionId: "ses_", "session", "List yours with `list_sessions` or `beeuni sessions ls`.";

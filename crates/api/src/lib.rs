@@ -20,6 +20,7 @@ pub mod files;
 pub mod projects;
 pub mod providers;
 pub mod routes;
+pub mod sandbox;
 pub mod secrets;
 pub mod server;
 pub mod sessions;
