@@ -17,6 +17,7 @@ mod time;
 pub mod accounts;
 pub mod audit;
 pub mod files;
+pub mod oauth;
 pub mod projects;
 pub mod providers;
 pub mod routes;

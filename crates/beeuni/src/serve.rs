@@ -5,6 +5,7 @@ use std::{fs::File, io::IsTerminal, path::Path, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use beeuni_core::{Channel, Clock, Core, Routes, Vault};
 use beeuni_identity::Identity;
+use beeuni_net::Egress;
 use beeuni_projects::Projects;
 use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
@@ -25,7 +26,8 @@ pub async fn run(settings: Settings) -> Result<()> {
     let db = settings.storage.open_database().await?;
     let vault = Vault::load(&db, settings.key_file.as_ref().unwrap_or(&data_dir.join("key"))).await?;
     let clock = settings.clock_file.as_deref().map(Clock::ahead_by_file).unwrap_or_default();
-    let core = Core::new(db, clock, vault, settings.public_url(listener.local_addr()?));
+    let egress = Egress::guarded(settings.allow_private_host.clone(), "--allow-private-host");
+    let core = Core::new(db, clock, vault, egress, settings.public_url(listener.local_addr()?));
 
     let mut routes = Routes::default();
     let identity = Identity::mount(&mut routes, &core);

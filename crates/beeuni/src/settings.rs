@@ -2,6 +2,7 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
+use beeuni_net::HostRule;
 use clap::Args;
 use url::Url;
 
@@ -23,6 +24,10 @@ pub struct Settings {
     /// The key that encrypts secrets [default: made in the data folder]
     #[arg(long, env = "BEEUNI_KEY_FILE", value_name = "FILE")]
     pub key_file: Option<PathBuf>,
+
+    /// A private host, *.domain or CIDR, with an optional port, that imports and providers may reach. Repeatable
+    #[arg(long, env = "BEEUNI_ALLOW_PRIVATE_HOST", value_name = "HOST", value_delimiter = ',')]
+    pub allow_private_host: Vec<HostRule>,
 
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]

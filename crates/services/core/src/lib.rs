@@ -23,6 +23,7 @@ use std::sync::{Arc, OnceLock};
 pub use authenticate::Caller;
 pub use authorize::Allowed;
 use beeuni_db::Db;
+use beeuni_net::Egress;
 pub use call::{Call, PublicCall};
 pub use clock::Clock;
 pub use error::{Error, Result};
@@ -39,6 +40,8 @@ pub struct Core {
     pub db: Db,
     pub clock: Clock,
     pub vault: Vault,
+    /// For every outbound request that a user can aim.
+    pub egress: Egress,
     pub signals: Signals,
     pub audit: Arc<AuditLog>,
     pub jobs: Arc<Jobs>,
@@ -48,13 +51,14 @@ pub struct Core {
 }
 
 impl Core {
-    pub fn new(db: Db, clock: Clock, vault: Vault, public_url: String) -> Arc<Self> {
+    pub fn new(db: Db, clock: Clock, vault: Vault, egress: Egress, public_url: String) -> Arc<Self> {
         let audit = AuditLog::start(db.clone(), clock.clone());
         let jobs = Jobs::new(db.clone(), clock.clone());
         Arc::new(Self {
             db,
             clock,
             vault,
+            egress,
             signals: Signals::default(),
             audit,
             jobs,
