@@ -107,6 +107,7 @@ macro_rules! ids {
 ids! {
     AccountId: "acc_", "account", "List yours with `beeuni accounts ls`.";
     ClientId: "app_", "app", "List those connected with `beeuni tokens apps ls`.";
+    ConsentId: "con_", "consent", "List connected apps with `beeuni tokens apps ls`.";
     CredentialId: "tok_", "token", "List yours with `beeuni tokens ls`.";
     JobId: "job_", "job", "`run_command` gives one for each command, and the newest 200 are kept.";
     ProjectId: "prj_", "project", "List yours with `list_projects` or `beeuni projects ls`.";

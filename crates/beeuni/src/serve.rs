@@ -30,7 +30,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     let core = Core::new(db, clock, vault, egress, settings.public_url(listener.local_addr()?));
 
     let mut routes = Routes::default();
-    let identity = Identity::mount(&mut routes, &core);
+    let identity = Identity::mount(&mut routes, &core, Duration::from_secs(settings.oauth_refresh_grace_seconds));
     Projects::mount(&mut routes, &core);
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;

@@ -29,6 +29,10 @@ pub struct Settings {
     #[arg(long, env = "BEEUNI_ALLOW_PRIVATE_HOST", value_name = "HOST", value_delimiter = ',')]
     pub allow_private_host: Vec<HostRule>,
 
+    /// How long an app's replaced refresh token still works. Its use after that revokes the app's tokens
+    #[arg(long, env = "BEEUNI_OAUTH_REFRESH_GRACE_SECONDS", default_value_t = 60, value_name = "SECONDS")]
+    pub oauth_refresh_grace_seconds: u64,
+
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]
     pub clock_file: Option<PathBuf>,

@@ -59,7 +59,12 @@ impl Dialer {
         outcome.map_err(|error| Error::reaching(&host.to_string(), &*error))
     }
 
-    async fn judge_and_dial(&self, url: &Uri, host: &Host, port: u16) -> Result<Dialed, Box<dyn std::error::Error + Send + Sync>> {
+    async fn judge_and_dial(
+        &self,
+        url: &Uri,
+        host: &Host,
+        port: u16,
+    ) -> Result<Dialed, Box<dyn std::error::Error + Send + Sync>> {
         let resolved: io::Result<Vec<SocketAddr>> = match address_of(host) {
             Some(address) => Ok(vec![(address, port).into()]),
             None => tokio::net::lookup_host((host.to_string(), port)).await.map(Iterator::collect),
@@ -70,7 +75,8 @@ impl Dialer {
             return Ok(Dialed { stream: first_to_answer(resolved?).await?, ends_at_proxy: false });
         };
         let ends_at_proxy = url.scheme_str() == Some("http");
-        let through_proxy = |error: &(dyn std::error::Error + 'static)| format!("through the proxy, {}", root_cause(error));
+        let through_proxy =
+            |error: &(dyn std::error::Error + 'static)| format!("through the proxy, {}", root_cause(error));
         let stream = if ends_at_proxy {
             HttpConnector::new().call(proxy.uri().clone()).await.map_err(|error| through_proxy(&error))?
         } else {
@@ -96,7 +102,8 @@ impl Dialer {
 
 /// A machine's own public address leads round its firewall. Choosing a route sends no packet.
 fn is_this_machine(address: SocketAddr) -> bool {
-    let any: SocketAddr = if address.is_ipv4() { (Ipv4Addr::UNSPECIFIED, 0).into() } else { (Ipv6Addr::UNSPECIFIED, 0).into() };
+    let any: SocketAddr =
+        if address.is_ipv4() { (Ipv4Addr::UNSPECIFIED, 0).into() } else { (Ipv6Addr::UNSPECIFIED, 0).into() };
     let source = UdpSocket::bind(any).and_then(|socket| socket.connect(address).and_then(|()| socket.local_addr()));
     source.is_ok_and(|source| source.ip() == address.ip())
 }

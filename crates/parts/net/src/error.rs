@@ -12,7 +12,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn reaching(host: &str, error: Cause<'_>) -> Self {
         let cause = root_cause(error);
-        cause.downcast_ref().cloned().unwrap_or_else(|| Self::Unreachable { host: host.into(), cause: cause.to_string() })
+        cause
+            .downcast_ref()
+            .cloned()
+            .unwrap_or_else(|| Self::Unreachable { host: host.into(), cause: cause.to_string() })
     }
 }
 

@@ -19,9 +19,12 @@ const PRIVATE_SUFFIXES: &[&str] =
     &[".arpa", ".corp", ".home", ".internal", ".intranet", ".lan", ".local", ".localdomain", ".localhost", ".svc"];
 
 pub(crate) fn is_public(address: IpAddr) -> bool {
-    static RANGES: LazyLock<Vec<IpNet>> = LazyLock::new(|| NOT_PUBLIC.split_whitespace().flat_map(str::parse).collect());
+    static RANGES: LazyLock<Vec<IpNet>> =
+        LazyLock::new(|| NOT_PUBLIC.split_whitespace().flat_map(str::parse).collect());
     match address.to_canonical() {
-        IpAddr::V6(address) if address.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => is_public(nat64_target(address).into()),
+        IpAddr::V6(address) if address.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => {
+            is_public(nat64_target(address).into())
+        }
         // Global unicast is 2000::/3, and nothing else.
         IpAddr::V6(address) if address.segments()[0] >> 13 != 1 => false,
         address => !RANGES.iter().any(|range| range.contains(&address)),

@@ -45,7 +45,8 @@ impl Egress {
 
     fn new(guard: Option<Guard>) -> Self {
         let dialer = Arc::new(Dialer::new(guard));
-        let client = Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(Connector(dialer.clone()));
+        let client =
+            Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(Connector(dialer.clone()));
         Self { dialer, client: Arc::new(client) }
     }
 

@@ -56,7 +56,8 @@ impl Egress {
             let response = self.relay(request, reach, tunnel).await;
             Ok::<_, Infallible>(response.unwrap_or_else(|error| explain(failure.lock().insert(error))))
         });
-        let serving = http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(connection), service);
+        let serving =
+            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(connection), service);
         let _ = serving.with_upgrades().await;
 
         // Carried here and not in a task of its own, so that it ends when this future is dropped.
@@ -121,7 +122,9 @@ impl LocalProxy {
 }
 
 fn drop_hop_headers(headers: &mut HeaderMap) {
-    for name in ["connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "upgrade"] {
+    for name in
+        ["connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "upgrade"]
+    {
         headers.remove(name);
     }
 }

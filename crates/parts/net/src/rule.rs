@@ -62,7 +62,9 @@ impl FromStr for HostRule {
             Some(Self { hosts: Hosts::parse(hosts)?, port: Some(port.parse().ok()?) })
         };
         Hosts::parse(text).map(|hosts| Self { hosts, port: None }).or_else(with_port).ok_or_else(|| {
-            format!("{text:?} names no host. Write it as example.com, *.example.com or 10.0.0.0/8, with an optional :port")
+            format!(
+                "{text:?} names no host. Write it as example.com, *.example.com or 10.0.0.0/8, with an optional :port"
+            )
         })
     }
 }

@@ -26,6 +26,42 @@ CREATE TABLE account_members (
 ) WITHOUT ROWID;
 CREATE INDEX account_members_by_account ON account_members (account_id);
 
+CREATE TABLE oauth_clients (
+    client_id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    -- JSON.
+    redirect_uris TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX oauth_clients_by_age ON oauth_clients (created_at);
+
+CREATE TABLE oauth_consents (
+    consent_id TEXT PRIMARY KEY,
+    user_id TEXT NOT NULL REFERENCES users,
+    client_id TEXT NOT NULL REFERENCES oauth_clients,
+    -- JSON.
+    narrowing TEXT NOT NULL,
+    redirect_uri TEXT NOT NULL,
+    redirect_host TEXT NOT NULL,
+    code_hash BLOB NOT NULL UNIQUE,
+    code_challenge TEXT NOT NULL,
+    approved_at BIGINT NOT NULL,
+    -- When it last bought tokens. Null while its code is unspent.
+    renewed_at BIGINT,
+    -- That of its code, and then of its newest refresh token.
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX oauth_consents_by_user ON oauth_consents (user_id);
+CREATE INDEX oauth_consents_by_client ON oauth_consents (client_id);
+
+CREATE TABLE oauth_refresh_tokens (
+    token_hash BLOB PRIMARY KEY,
+    consent_id TEXT NOT NULL REFERENCES oauth_consents ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL,
+    spent_at BIGINT
+);
+CREATE INDEX oauth_refresh_tokens_by_consent ON oauth_refresh_tokens (consent_id, expires_at);
+
 -- Every kind of credential, so that one look-up authenticates any request.
 CREATE TABLE credentials (
     token_hash BLOB PRIMARY KEY,
@@ -34,6 +70,7 @@ CREATE TABLE credentials (
     user_id TEXT NOT NULL REFERENCES users,
     -- A personal access token's name, or a connected app's.
     name TEXT,
+    consent_id TEXT REFERENCES oauth_consents ON DELETE CASCADE,
     session_id TEXT,
     -- JSON. Null for all projects.
     project_ids TEXT,
@@ -43,6 +80,7 @@ CREATE TABLE credentials (
     last_used_at BIGINT
 ) WITHOUT ROWID;
 CREATE INDEX credentials_by_user ON credentials (user_id, kind);
+CREATE INDEX credentials_by_consent ON credentials (consent_id) WHERE consent_id IS NOT NULL;
 
 -- No foreign keys: a record outlives what it names.
 CREATE TABLE audit_events (

@@ -1,6 +1,6 @@
 //! Makes credentials. A token is shown once, and only its hash is stored.
 
-use beeuni_api::{CredentialId, CredentialKind, Narrowing, Plaintext, SessionId, Timestamp, UserId};
+use beeuni_api::{ConsentId, CredentialId, CredentialKind, Narrowing, Plaintext, SessionId, Timestamp, UserId};
 use beeuni_db::{Blob, Json, Sql, Tx, params, sql};
 use rand::distr::{Alphanumeric, SampleString};
 use sha2::{Digest, Sha256};
@@ -21,6 +21,8 @@ pub struct NewCredential<'a> {
     pub kind: CredentialKind,
     pub user_id: UserId,
     pub name: Option<&'a str>,
+    /// The approval that an app's token comes from, and goes with.
+    pub consent_id: Option<ConsentId>,
     pub session_id: Option<SessionId>,
     pub narrowing: Narrowing,
     pub expires_at: Option<Timestamp>,
@@ -29,16 +31,24 @@ pub struct NewCredential<'a> {
 impl NewCredential<'_> {
     /// One with all of the user's access, which never expires.
     pub fn of(kind: CredentialKind, user_id: UserId) -> Self {
-        Self { kind, user_id, name: None, session_id: None, narrowing: Narrowing::default(), expires_at: None }
+        Self {
+            kind,
+            user_id,
+            name: None,
+            consent_id: None,
+            session_id: None,
+            narrowing: Narrowing::default(),
+            expires_at: None,
+        }
     }
 
     pub async fn issue(self, tx: &Tx, now: Timestamp) -> Result<(CredentialId, Plaintext)> {
         const INSERT: Sql = sql!(
-            "INSERT INTO credentials (token_hash, credential_id, kind, user_id, name, session_id, project_ids,
-                                      read_only, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+            "INSERT INTO credentials (token_hash, credential_id, kind, user_id, name, consent_id, session_id,
+                                      project_ids, read_only, created_at, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
         );
-        let Self { kind, user_id, name, session_id, narrowing, expires_at } = self;
+        let Self { kind, user_id, name, consent_id, session_id, narrowing, expires_at } = self;
         let id = CredentialId::generate();
         let token = random_token(match kind {
             CredentialKind::BrowserSession => "beeuni_web_",
@@ -47,7 +57,8 @@ impl NewCredential<'_> {
             CredentialKind::SessionToken => "beeuni_ses_",
         });
         let (hash, projects, read_only) = (hash(token.expose()), narrowing.project_ids.map(Json), narrowing.read_only);
-        let row = params![Blob(&hash), id, kind, user_id, name, session_id, projects, read_only, now, expires_at];
+        let row =
+            params![Blob(&hash), id, kind, user_id, name, consent_id, session_id, projects, read_only, now, expires_at];
         tx.execute(INSERT, row).await?;
         Ok((id, token))
     }

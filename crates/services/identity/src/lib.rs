@@ -3,12 +3,13 @@
 mod access;
 mod accounts;
 mod members;
+mod oauth;
 mod passwords;
 mod sign_in;
 mod tokens;
 mod users;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use beeuni_api::Plaintext;
 use beeuni_core::{Core, Routes, credentials::random_token};
@@ -22,7 +23,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn mount(routes: &mut Routes, core: &Arc<Core>) -> Arc<Self> {
+    pub fn mount(routes: &mut Routes, core: &Arc<Core>, refresh_grace: Duration) -> Arc<Self> {
         let identity =
             Arc::new(Self { core: core.clone(), setup_token: random_token(""), attempts: Default::default() });
         sign_in::mount(routes, &identity);
@@ -30,6 +31,7 @@ impl Identity {
         accounts::mount(routes, core);
         members::mount(routes, core);
         access::mount(routes, core);
+        oauth::mount(routes, core, refresh_grace);
         identity
     }
 }

@@ -1,6 +1,8 @@
+mod oauth;
 mod person;
 mod server;
 
+pub use oauth::*;
 pub use person::*;
 pub use server::*;
 

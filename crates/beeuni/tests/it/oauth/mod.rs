@@ -1,0 +1,5 @@
+//! The OAuth server, as clients meet it.
+
+mod authorization;
+mod registration;
+mod tokens;
