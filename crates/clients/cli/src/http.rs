@@ -1,7 +1,15 @@
 //! Reaches a server over HTTP.
 
+use std::{error::Error, time::Duration};
+
 use beeuni_api::{Body, Problem, Request, Response, Transport};
 use futures_util::future::BoxFuture;
+
+use crate::saved::Host;
+
+/// The code of a problem that no server gave.
+pub(crate) const UNREACHABLE: &str = "unreachable";
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct HttpTransport {
     http: reqwest::Client,
@@ -12,6 +20,21 @@ impl HttpTransport {
     pub fn new(http: reqwest::Client, base_url: &str) -> Self {
         Self { http, base_url: base_url.trim_end_matches('/').to_owned() }
     }
+
+    pub(crate) fn to(host: &Host) -> Result<Self, Problem> {
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("beeuni/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT);
+        if host.is_loopback() {
+            http = http.no_proxy();
+        }
+        if host.as_str().starts_with("http://") {
+            // Loading the system's certificates takes longer than the rest of a command.
+            http = http.tls_certs_only([]);
+        }
+        Ok(Self::new(http.build().map_err(|error| unreachable(host.as_str(), &error))?, host.as_str()))
+    }
 }
 
 impl Transport for HttpTransport {
@@ -19,14 +42,13 @@ impl Transport for HttpTransport {
         Box::pin(async move {
             let (head, body) = request.into_parts();
             let sending = self.http.request(head.method, format!("{}{}", self.base_url, head.uri));
-            let response =
-                sending.headers(head.headers).body(reqwest::Body::wrap(body)).send().await.map_err(|error| {
-                    Problem::unavailable(format!(
-                        "Cannot reach {} ({error}). Check that Beeuni runs there.",
-                        self.base_url
-                    ))
-                })?;
-            Ok(http::Response::from(response).map(Body::from_http))
+            let response = sending.headers(head.headers).body(reqwest::Body::wrap(body)).send().await;
+            Ok(http::Response::from(response.map_err(|error| unreachable(&self.base_url, &error))?).map(Body::from_http))
         })
     }
+}
+
+fn unreachable(base_url: &str, error: &(dyn Error + 'static)) -> Problem {
+    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    Problem::unavailable(format!("Cannot reach {base_url}: {cause}. Check that Beeuni runs there.")).with_code(UNREACHABLE)
 }
