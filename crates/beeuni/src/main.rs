@@ -12,16 +12,9 @@ use clap::{Parser, Subcommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// A self-hosted platform for AI agents.
-#[derive(Parser)]
-#[command(name = "beeuni", version)]
-struct Arguments {
-    #[command(subcommand)]
-    command: MachineCommand,
-}
-
 /// Commands that act on this machine, and not through the API.
-#[derive(Subcommand)]
+#[derive(Parser)]
+#[command(name = "beeuni")]
 enum MachineCommand {
     /// Run the server: API, MCP, web app, git hosting and sandboxes
     #[command(after_help = "Example:\n  beeuni serve --public-url https://beeuni.example.com")]
@@ -32,7 +25,11 @@ enum MachineCommand {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    let first_word = std::env::args_os().nth(1).unwrap_or_default();
+    if !first_word.to_str().is_some_and(MachineCommand::has_subcommand) {
+        return beeuni_cli::main(MachineCommand::augment_subcommands);
+    }
+    let outcome = match MachineCommand::parse() {
         MachineCommand::Serve(settings) => serve::run(*settings),
         MachineCommand::Admin(chore) => admin::run(chore),
     };

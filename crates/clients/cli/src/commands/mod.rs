@@ -2,6 +2,7 @@
 
 mod access;
 mod accounts;
+mod api;
 mod audit;
 mod members;
 mod sign_in;
@@ -29,6 +30,7 @@ const MODULES: &[&[Command]] = &[
     access::COMMANDS,
     tokens::COMMANDS,
     audit::COMMANDS,
+    api::COMMANDS,
     REFUSED_BY_NAME,
 ];
 
