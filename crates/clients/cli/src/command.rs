@@ -28,7 +28,8 @@ pub struct Body {
 macro_rules! commands {
     ($(
         $(#[doc = $help:literal])+
-        $name:ident: $path:literal $(| $alias:literal)* => $handler:path,
+        $(#[command($($setting:tt)*)])?
+        $name:ident: $path:literal $(| $alias:literal)* => $handler:expr,
         args: { $($(#[$($attribute:tt)*])* $field:ident: $type:ident $(<$item:ty>)?),* $(,)? },
         $(needs: $needs:expr,)?
         examples: [$($example:literal),+ $(,)?],
@@ -36,6 +37,7 @@ macro_rules! commands {
         $(
             #[derive(clap::Args)]
             #[group(skip)]
+            $(#[command($($setting)*)])?
             struct $name {
                 $($(#[$($attribute)*])* $field: $type $(<$item>)?),*
             }
@@ -51,7 +53,7 @@ macro_rules! commands {
                 add_arguments: <$name as clap::Args>::augment_args,
                 run: |cli, mut matches| {
                     Box::pin(async move {
-                        $handler(cli, <$name as clap::FromArgMatches>::from_arg_matches_mut(&mut matches)?).await
+                        ($handler)(cli, <$name as clap::FromArgMatches>::from_arg_matches_mut(&mut matches)?).await
                     })
                 },
             }),

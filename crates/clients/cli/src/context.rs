@@ -53,9 +53,13 @@ impl Cli {
 
     /// Makes the call and prints its reply: as it came with `--json`, and otherwise as `render` has it.
     pub async fn show<O: Operation>(&self, input: O, render: impl FnOnce(O::Output) -> View) -> Result {
-        if !self.flags.json {
-            return render(self.call(input).await?).print(&self.streams);
+        if self.flags.json {
+            return self.show_json(input).await;
         }
+        render(self.call(input).await?).print(&self.streams)
+    }
+
+    pub async fn show_json(&self, input: impl Operation) -> Result {
         self.print_json(&self.client.call_undecoded(input).await?.into_body().bytes(usize::MAX).await?)
     }
 
@@ -72,6 +76,18 @@ impl Cli {
         match stdout.is_terminal.then(|| serde_json::from_slice::<serde_json::Value>(json)) {
             Some(Ok(value)) => stdout.line(&format!("{value:#}")),
             _ => stdout.bytes(&[json, b"\n"].concat()),
+        }
+    }
+
+    /// A remark for people, which `--json` leaves out.
+    pub fn note(&self, note: &str) -> Result {
+        if self.flags.json { Ok(()) } else { self.streams.stderr.line(note) }
+    }
+
+    /// Ends at Ctrl-C, which from its first poll no longer ends the process.
+    pub async fn interrupted(&self) {
+        if self.machine.is_none() || tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
         }
     }
 
@@ -122,5 +138,9 @@ impl Cli {
     /// A token or a key, of which the space around it is no part.
     pub fn read_key(&self, what: &str) -> Result<Plaintext> {
         Ok(self.read_secret(what)?.expose().trim().into())
+    }
+
+    pub fn read_key_if(&self, is_asked: bool, what: &str) -> Result<Option<Plaintext>> {
+        is_asked.then(|| self.read_key(what)).transpose()
     }
 }

@@ -38,6 +38,11 @@ impl Failure {
     }
 }
 
+/// For input that the CLI, and not the server, found to be wrong.
+pub fn usage(problem: Problem) -> Failure {
+    Failure::Usage(problem.detail)
+}
+
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
         Self::Problem(problem)

@@ -43,12 +43,14 @@ impl Transport for HttpTransport {
             let (head, body) = request.into_parts();
             let sending = self.http.request(head.method, format!("{}{}", self.base_url, head.uri));
             let response = sending.headers(head.headers).body(reqwest::Body::wrap(body)).send().await;
-            Ok(http::Response::from(response.map_err(|error| unreachable(&self.base_url, &error))?).map(Body::from_http))
+            Ok(http::Response::from(response.map_err(|error| unreachable(&self.base_url, &error))?)
+                .map(Body::from_http))
         })
     }
 }
 
 fn unreachable(base_url: &str, error: &(dyn Error + 'static)) -> Problem {
     let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    Problem::unavailable(format!("Cannot reach {base_url}: {cause}. Check that Beeuni runs there.")).with_code(UNREACHABLE)
+    Problem::unavailable(format!("Cannot reach {base_url}: {cause}. Check that Beeuni runs there."))
+        .with_code(UNREACHABLE)
 }

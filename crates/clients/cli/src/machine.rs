@@ -34,6 +34,10 @@ impl Machine {
         Failure::Failed(format!("You are not signed in to {0}. Run `beeuni login --host {0}`.", self.host))
     }
 
+    pub fn choose(&self, choices: Choices) -> Result {
+        self.home.update(|saved| saved.hosts.entry(self.host.clone()).or_default().choices = choices)
+    }
+
     pub fn read_input(&self) -> Result<String> {
         let mut input = Vec::new();
         io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut input).map_err(unreadable)?;
@@ -51,7 +55,7 @@ impl Machine {
     }
 
     /// Runs git in the current folder. What it prints is not data.
-    pub fn git(&self, arguments: &[&str]) -> Result {
+    pub fn git<'a>(&self, arguments: impl Iterator<Item = &'a str>) -> Result {
         match Command::new("git").args(arguments).stdout(io::stderr()).status() {
             Ok(status) if status.success() => Ok(()),
             Ok(_) => Err(Failure::Failed("git failed, for the reason above.".into())),

@@ -57,11 +57,9 @@ pub const RAW_TOKEN: Need = Need::new("would print the raw token", "Use `whoami 
 pub const SAVED_CHOICE: Need =
     Need::new("saves a choice in a local file", "Pass `project_id`, or add `--project` or `--account` to a command.");
 pub const LOCAL_FOLDER: Need = Need::new("needs a local folder", "Use `run_command` in a session that has the source.");
-pub const INTERACTIVE_CHAT: Need = Need::new(
-    "would open an interactive chat",
-    "Use `start_session` or `send_message`, or add `--prompt \"<text>\"`.",
-)
-.without("prompt");
+pub const INTERACTIVE_CHAT: Need =
+    Need::new("would open an interactive chat", "Use `start_session` or `send_message`, or add `--prompt \"<text>\"`.")
+        .without("prompt");
 
 const LOCAL_MANIFEST: Need = Need::new("edits a local `beeuni.yaml`", "Use `run_command` with `beeuni tools ls`.");
 const LOCAL_APP: Need = Need::new("needs a local folder", "Use `run_command` with `beeuni apps deploy <path>`.");
@@ -71,10 +69,8 @@ const THE_MACHINE: Need = Need::new(
     "There is no alternative here: its operator runs it in a terminal.",
 );
 const A_LOOK_AT_THE_MACHINE: Need = Need { reason: "would examine the machine that the CLI runs on", ..THE_MACHINE };
-const TERMINAL: Need = Need::new(
-    "needs an interactive terminal",
-    "Use `start_session`, `send_message`, `read_session` or `run_command`.",
-);
+const TERMINAL: Need =
+    Need::new("needs an interactive terminal", "Use `start_session`, `send_message`, `read_session` or `run_command`.");
 
 const fn refused(path: &'static str, aliases: &'static [&'static str], needs: &'static [Need]) -> Command {
     Command { path, aliases, needs, body: None }

@@ -15,7 +15,10 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Runner {
     /// `add_own` adds the commands that the binary runs itself, so that one help shows them all.
-    Process { add_own: fn(clap::Command) -> clap::Command, wraps_help: bool },
+    Process {
+        add_own: fn(clap::Command) -> clap::Command,
+        wraps_help: bool,
+    },
     Tool,
 }
 
@@ -94,7 +97,8 @@ fn whole_tree(runner: Runner) -> clap::Command {
 
 /// Adds what only help needs: a line for each group, and examples.
 fn describe(node: clap::Command, path: &str, runner: Runner) -> clap::Command {
-    let is_within = |command: &&Command| path.is_empty() || format!("{} ", command.path).starts_with(&format!("{path} "));
+    let is_within =
+        |command: &&Command| path.is_empty() || format!("{} ", command.path).starts_with(&format!("{path} "));
     let bodies = commands::all().filter(is_within).filter_map(|command| runnable(command, runner));
     let examples: Vec<_> = match path {
         "" => commands::FIRST_STEPS.to_vec(),
@@ -109,12 +113,11 @@ fn describe(node: clap::Command, path: &str, runner: Runner) -> clap::Command {
         return node;
     }
     let heading = *node.get_styles().get_header();
-    node.after_help(format!("{heading}Examples:{heading:#}\n  beeuni {}", examples.join("\n  beeuni "))).mut_subcommands(
-        |child| {
+    node.after_help(format!("{heading}Examples:{heading:#}\n  beeuni {}", examples.join("\n  beeuni ")))
+        .mut_subcommands(|child| {
             let path = format!("{path} {}", child.get_name());
             describe(child, path.trim_start(), runner)
-        },
-    )
+        })
 }
 
 fn runnable(command: &'static Command, runner: Runner) -> Option<&'static Body> {

@@ -51,11 +51,16 @@ impl FromStr for Host {
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let text = text.trim();
         let with = |scheme| Url::parse(&format!("{scheme}://{text}")).ok();
-        let url =
-            if text.contains("://") { Url::parse(text).ok() } else { with("http").filter(is_loopback).or(with("https")) };
+        let url = if text.contains("://") {
+            Url::parse(text).ok()
+        } else {
+            with("http").filter(is_loopback).or(with("https"))
+        };
         url.filter(|url| matches!(url.scheme(), "http" | "https"))
             .map(|url| Self(url.origin().ascii_serialization()))
-            .ok_or_else(|| format!("{} is not a server's address. Write it as https://beeuni.example.com.", excerpt(text)))
+            .ok_or_else(|| {
+                format!("{} is not a server's address. Write it as https://beeuni.example.com.", excerpt(text))
+            })
     }
 }
 
@@ -103,7 +108,10 @@ impl Home {
     pub fn load(&self) -> Result<Saved> {
         let Some(file) = &self.file else { return Ok(Saved::default()) };
         let unreadable = |cause: &dyn fmt::Display| {
-            Failure::Failed(format!("Cannot read {} ({cause}). Repair it, or delete it and log in again.", file.display()))
+            Failure::Failed(format!(
+                "Cannot read {} ({cause}). Repair it, or delete it and log in again.",
+                file.display()
+            ))
         };
         match fs::read_to_string(file).as_deref().map(|text| text.trim_start_matches('\u{feff}')) {
             Ok(text) => serde_json::from_str(text).map_err(|error| unreadable(&error)),
@@ -120,10 +128,6 @@ impl Home {
         let mut saved = self.load()?;
         change(&mut saved);
         replace(file, &saved).map_err(|error| Failure::Failed(format!("Cannot save {} ({error}).", file.display())))
-    }
-
-    pub fn choose(&self, host: &Host, choices: Choices) -> Result {
-        self.update(|saved| saved.hosts.entry(host.clone()).or_default().choices = choices)
     }
 }
 

@@ -3,16 +3,17 @@
 use std::{fmt::Display, str::FromStr};
 
 use beeuni_api::{
-    AccountId, Problem, ProjectId, SessionId,
+    AccountId, ProjectId, SessionId,
     accounts::{Account, ListAccounts},
     excerpt,
-    projects::{ListProjects, ProjectSummary},
+    projects::{GetProject, ListProjects, ProjectSummary},
+    sessions::GetSession,
     users::GetMe,
 };
 
 use crate::{
     context::Cli,
-    failure::{Failure, Result},
+    failure::{Failure, Result, usage},
     saved::Choices,
 };
 
@@ -61,7 +62,8 @@ pub fn pick<T: Named>(wanted: &str, mut all: Vec<T>) -> Result<T> {
         let ids: Vec<_> = all.iter().map(|item| item.id().to_string()).collect();
         return Err(Failure::Failed(format!("Several {noun}s are named {wanted}. Give an id: {}.", ids.join(", "))));
     }
-    all.pop().ok_or_else(|| Failure::Failed(format!("There is no {noun} {wanted}. `beeuni {}` lists them.", T::LISTING)))
+    all.pop()
+        .ok_or_else(|| Failure::Failed(format!("There is no {noun} {wanted}. `beeuni {}` lists them.", T::LISTING)))
 }
 
 /// The id itself, or the id of what has that name in `listing`, which is only then fetched.
@@ -91,7 +93,7 @@ impl Cli {
         Ok(projects)
     }
 
-    fn named_project(&self) -> Option<&str> {
+    pub fn named_project(&self) -> Option<&str> {
         self.flags.project.as_deref().or(self.given_project.as_deref())
     }
 
@@ -104,6 +106,9 @@ impl Cli {
         if let Some(wanted) = argument.as_deref().or(self.named_project()) {
             return id_of(wanted, self.projects()).await;
         }
+        if let Some(session_id) = self.current_session()? {
+            return Ok(self.call(GetSession { session_id }).await?.project_id);
+        }
         if let Some(chosen) = self.choices().project_id.filter(|_| self.flags.account.is_none()) {
             return Ok(chosen);
         }
@@ -113,7 +118,9 @@ impl Cli {
         };
         match &self.projects().await?[..] {
             [only] => Ok(only.project_id),
-            [] => Err(Failure::Failed("You have no project yet. Make one with `beeuni projects create <name>`.".into())),
+            [] => {
+                Err(Failure::Failed("You have no project yet. Make one with `beeuni projects create <name>`.".into()))
+            }
             all => Err(Failure::Usage(format!("You have {} projects. {how}.", all.len()))),
         }
     }
@@ -122,8 +129,8 @@ impl Cli {
         if let Some(wanted) = &self.flags.account {
             return id_of(wanted, self.accounts()).await;
         }
-        if let Some(wanted) = self.named_project() {
-            return Ok(pick(wanted, self.projects().await?)?.account_id);
+        if self.named_project().is_some() || self.given_session.is_some() {
+            return Ok(self.call(GetProject { project_id: self.project().await? }).await?.account_id);
         }
         match self.choices().account_id {
             Some(chosen) => Ok(chosen),
@@ -131,15 +138,20 @@ impl Cli {
         }
     }
 
-    /// The session that an argument names, and otherwise the current one.
-    pub fn session_or(&self, argument: Option<SessionId>) -> Result<SessionId> {
-        let missing = || Failure::Usage("Name a session by its id. `beeuni sessions ls` lists them.".into());
-        let given = || self.given_session.as_ref().ok_or_else(missing)?.parse().map_err(usage);
-        argument.map_or_else(given, Ok)
+    pub fn current_session(&self) -> Result<Option<SessionId>> {
+        self.given_session.as_ref().map(|id| id.parse().map_err(usage)).transpose()
     }
 }
 
-/// For text that the CLI, and not the server, found to be wrong.
-pub fn usage(problem: Problem) -> Failure {
-    Failure::Usage(problem.detail)
+#[derive(clap::Args, Default)]
+pub struct WhichSession {
+    /// The session's id [default: the current session]
+    session: Option<SessionId>,
+}
+
+impl WhichSession {
+    pub fn id(self, cli: &Cli) -> Result<SessionId> {
+        let missing = || Failure::Usage("Name a session by its id. `beeuni sessions ls` lists them.".into());
+        self.session.map_or_else(|| cli.current_session()?.ok_or_else(missing), Ok)
+    }
 }

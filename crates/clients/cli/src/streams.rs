@@ -60,13 +60,15 @@ impl Stream {
         if self.is_terminal { self.text(&String::from_utf8_lossy(bytes)) } else { self.send(bytes) }
     }
 
-    /// Passes a body on as it arrives. A terminal gets whole lines, so that no character is split.
-    pub async fn copy(&self, body: Body) -> Result {
+    /// Passes a body on as it arrives, less its first `skip` bytes. A terminal gets no split character.
+    pub async fn copy(&self, body: Body, mut skip: usize) -> Result {
         let (mut chunks, mut held) = (body.into_stream(), Vec::new());
         while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|error| Failure::Failed(format!("The answer broke off ({error}). Try again.")))?;
-            held.extend_from_slice(&chunk);
-            if !self.is_terminal || chunk.ends_with(b"\n") {
+            let chunk =
+                chunk.map_err(|error| Failure::Failed(format!("The answer broke off ({error}). Try again.")))?;
+            held.extend_from_slice(chunk.get(skip..).unwrap_or_default());
+            skip = skip.saturating_sub(chunk.len());
+            if !self.is_terminal || chunk.last().is_some_and(u8::is_ascii) {
                 self.bytes(&std::mem::take(&mut held))?;
             }
         }

@@ -1,5 +1,7 @@
 //! What a reply looks like without `--json`.
 
+use std::fmt::Display;
+
 use beeuni_api::Timestamp;
 use comfy_table::{Table, presets};
 use serde_json::Value;
@@ -11,15 +13,15 @@ use crate::{
 
 /// A type that is a row of a table, or a list of labelled values when it is shown alone. Made by `rows!`.
 pub trait Row {
-    const LABELS: &[&str];
+    const LABELS: &'static [&'static str];
 
     fn cells(&self) -> Vec<String>;
 }
 
 macro_rules! rows {
-    ($($type:ty: |$row:ident| { $($label:literal => $cell:expr),+ $(,)? })+) => {$(
+    ($($type:ty: |$row:pat_param| { $($label:literal => $cell:expr),+ $(,)? })+) => {$(
         impl $crate::view::Row for $type {
-            const LABELS: &[&str] = &[$($label),+];
+            const LABELS: &'static [&'static str] = &[$($label),+];
 
             fn cells(&self) -> Vec<String> {
                 let $row = self;
@@ -49,49 +51,60 @@ pub fn time(time: impl Into<Option<Timestamp>>) -> Option<String> {
 
 /// Data for standard output, and then notes for standard error.
 #[must_use]
+#[derive(Default)]
 pub struct View {
-    data: Data,
+    data: Vec<Block>,
     notes: Vec<String>,
 }
 
-enum Data {
-    None,
+enum Block {
+    Heading(String),
     Text(String),
     Table(&'static [&'static str], Vec<Vec<String>>),
     Details(&'static [&'static str], Vec<String>),
 }
 
-impl From<Data> for View {
-    fn from(data: Data) -> Self {
-        Self { data, notes: Vec::new() }
-    }
-}
-
 pub fn note(note: impl Into<String>) -> View {
-    View::from(Data::None).note(note)
+    View::default().note(note)
 }
 
-pub fn text(text: impl Into<String>) -> View {
-    Data::Text(text.into()).into()
+pub fn text(text: impl Display) -> View {
+    View::default().text(text)
 }
 
 /// `if_empty` says what to do first.
 pub fn table<R: Row>(rows: &[R], if_empty: &str) -> View {
-    if rows.is_empty() { note(if_empty) } else { Data::Table(R::LABELS, rows.iter().map(R::cells).collect()).into() }
+    if rows.is_empty() {
+        return note(if_empty);
+    }
+    View::default().with(Block::Table(R::LABELS, rows.iter().map(R::cells).collect()))
 }
 
 pub fn details<R: Row>(row: &R) -> View {
-    Data::Details(R::LABELS, row.cells()).into()
+    View::default().with(Block::Details(R::LABELS, row.cells()))
 }
 
 impl View {
+    fn with(mut self, block: Block) -> Self {
+        self.data.push(block);
+        self
+    }
+
+    pub fn heading(self, heading: String) -> Self {
+        self.with(Block::Heading(heading))
+    }
+
+    pub fn text(self, text: impl Display) -> Self {
+        self.with(Block::Text(text.to_string()))
+    }
+
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }
 
     /// Says how to get the next page, if there is one.
-    pub fn paged(self, next_cursor: Option<impl std::fmt::Display>) -> Self {
+    pub fn paged(self, next_cursor: Option<impl Display>) -> Self {
         match next_cursor {
             Some(cursor) => self.note(format!("There are more. Add `--cursor {cursor}` for the next page.")),
             None => self,
@@ -99,12 +112,12 @@ impl View {
     }
 
     pub fn print(self, Streams { stdout, stderr }: &Streams) -> Result {
-        match self.data {
-            Data::None => {}
-            Data::Text(text) => stdout.line(&text)?,
-            Data::Table(labels, rows) => print_table(stdout, labels, rows)?,
-            Data::Details(labels, values) => print_details(stdout, labels, &values)?,
-        }
+        self.data.into_iter().try_for_each(|block| match block {
+            Block::Heading(heading) => stdout.styled(BOLD, &heading).and_then(|()| stdout.text("\n")),
+            Block::Text(text) => stdout.line(&text),
+            Block::Table(labels, rows) => print_table(stdout, labels, rows),
+            Block::Details(labels, values) => print_details(stdout, labels, &values),
+        })?;
         self.notes.iter().try_for_each(|note| stderr.line(note))
     }
 }

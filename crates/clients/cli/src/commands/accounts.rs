@@ -47,7 +47,7 @@ async fn choose(cli: &Cli, Use { name }: Use) -> Result {
     let (machine, account) = (cli.machine()?, pick(&name, cli.accounts().await?)?);
     let account_id = Some(account.account_id);
     let project_id = machine.choices.project_id.filter(|_| machine.choices.account_id == account_id);
-    machine.home.choose(&machine.host, Choices { account_id, project_id })?;
+    machine.choose(Choices { account_id, project_id })?;
     cli.print(&account, note(format!("Now using the account {}.", account.name)))
 }
 

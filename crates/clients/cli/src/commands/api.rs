@@ -28,7 +28,7 @@ async fn call(cli: &Cli, Api { method, mut path, body }: Api) -> Result {
         path = path.replace("{accountId}", cli.account().await?.as_str());
     }
     let project_id = if path.contains("{projectId}") { Some(cli.project().await?) } else { None };
-    let session_id = path.contains("{sessionId}").then(|| cli.session_or(None)).transpose()?;
+    let session_id = path.contains("{sessionId}").then(|| WhichSession::default().id(cli)).transpose()?;
 
     let call = FreeCall { method, path, project_id, session_id, body, ..FreeCall::default() };
     let response = cli.client.call_freely(call).await?;
@@ -38,7 +38,7 @@ async fn call(cli: &Cli, Api { method, mut path, body }: Api) -> Result {
     if response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json") {
         return cli.print_json(&response.into_body().bytes(usize::MAX).await?);
     }
-    cli.streams.stdout.copy(response.into_body()).await
+    cli.streams.stdout.copy(response.into_body(), 0).await
 }
 
 fn json(cli: &Cli, argument: String) -> Result<Value> {

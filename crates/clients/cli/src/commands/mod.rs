@@ -1,12 +1,25 @@
-//! The commands, one module a group. Each is a call to the API and a view of its reply.
+//! The commands. Each is a call to the API and a view of its reply.
 
 mod access;
 mod accounts;
+mod agents;
 mod api;
 mod audit;
+mod chat;
+mod clone;
+mod connected_apps;
+mod exec;
+mod files;
 mod members;
+mod models;
+mod projects;
+mod providers;
+mod secrets;
+mod sessions;
 mod sign_in;
+mod skills;
 mod tokens;
+mod transcript;
 
 use crate::{command::Command, needs::REFUSED_BY_NAME};
 
@@ -15,35 +28,58 @@ mod prelude {
     pub(crate) use crate::{
         command::commands,
         context::Cli,
-        failure::{Failure, Result},
+        failure::{Failure, Result, usage},
         needs,
-        scope::{id_of, named, pick},
-        view::{details, note, rows, table, text, time},
+        scope::{WhichSession, id_of, named, pick},
+        view::{View, details, note, rows, table, text, time},
     };
 }
 
 /// In the order of the help.
 const MODULES: &[&[Command]] = &[
     sign_in::COMMANDS,
+    projects::COMMANDS,
+    sessions::COMMANDS,
+    transcript::COMMANDS,
+    chat::COMMANDS,
+    exec::COMMANDS,
+    files::COMMANDS,
+    secrets::COMMANDS,
+    agents::COMMANDS,
+    skills::COMMANDS,
+    providers::COMMANDS,
+    models::COMMANDS,
     accounts::COMMANDS,
     members::COMMANDS,
     access::COMMANDS,
     tokens::COMMANDS,
+    connected_apps::COMMANDS,
     audit::COMMANDS,
     api::COMMANDS,
+    clone::COMMANDS,
     REFUSED_BY_NAME,
 ];
 
 pub const GROUPS: &[(&str, &str)] = &[
+    ("projects", "Create, clone and manage projects"),
+    ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),
+    ("files", "Read a project's repository"),
+    ("secrets", "Manage a project's secrets"),
+    ("agents", "Show a project's agents"),
+    ("skills", "Read a project's skills"),
+    ("providers", "Manage an account's model providers"),
+    ("models", "List models, and choose the default"),
     ("accounts", "List, choose and create accounts"),
     ("members", "Manage who belongs to an account"),
     ("access", "Manage who has which role on a project"),
     ("tokens", "Manage your personal access tokens and connected apps"),
+    ("tokens apps", "List and revoke the apps that you have connected"),
     ("audit", "Read an account's audit log"),
 ];
 
 /// The examples of `beeuni --help`.
-pub const FIRST_STEPS: &[&str] = &["whoami"];
+pub const FIRST_STEPS: &[&str] =
+    &["projects create website", "chat --prompt 'Add a contact page'", "sessions ls --project website --json"];
 
 pub fn all() -> impl Iterator<Item = &'static Command> {
     MODULES.iter().copied().flatten()

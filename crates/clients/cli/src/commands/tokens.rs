@@ -45,7 +45,8 @@ rows! {
 }
 
 fn expiry(text: &str) -> std::result::Result<Timestamp, String> {
-    let after = || Timestamp::now().to_jiff().to_zoned_datetime(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
+    let after =
+        || Timestamp::now().to_jiff().to_zoned_datetime(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
     let on = || text.parse::<Date>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
     let relative_or_date = || after().or_else(on).map(|time| Timestamp::from_seconds(time.timestamp().as_second()));
     text.parse().ok().or_else(relative_or_date).ok_or_else(|| {

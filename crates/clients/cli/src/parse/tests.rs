@@ -6,7 +6,8 @@ const PROCESS: Runner = Runner::Process { add_own: |root| root, wraps_help: fals
 
 /// The words that a shell would pass on, less a redirection.
 fn argv(line: &str) -> Vec<OsString> {
-    shell_words::split(line).unwrap().into_iter().take_while(|word| word != "<").map(OsString::from).collect()
+    let line = line.replace("$SESSION", beeuni_api::SessionId::generate().as_str());
+    shell_words::split(&line).unwrap().into_iter().take_while(|word| word != "<").map(OsString::from).collect()
 }
 
 fn refusal(argv: &[OsString]) -> Option<String> {
@@ -98,6 +99,13 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ("sessions connect x", "interactive terminal", "`run_command`"),
     ("sessions shell", "interactive terminal", "`run_command`"),
     ("sessions forward x 3000", "interactive terminal", "`run_command`"),
+    ("chat", "interactive chat", "`start_session` or `send_message`, or add `--prompt"),
+    ("sessions chat $SESSION", "interactive chat", "add `--prompt"),
+    ("sessions chat not-an-id", "interactive chat", "add `--prompt"),
+    ("chat --prompt hello --host=x", "another server", "already acts as the caller"),
+    ("projects clone website", "local folder", "`run_command`"),
+    ("projects use website", "local file", "`project_id`"),
+    ("git-credential get", "raw token", "`whoami --json`"),
     ("accounts use Acme", "local file", "`--account`"),
 ];
 
@@ -111,9 +119,20 @@ fn the_tool_refuses_with_a_reason_and_an_alternative() {
 
 #[test]
 fn a_value_that_only_looks_like_a_refused_word_is_not_refused() {
-    for line in ["tokens new login", "tokens new -- --host", "--project token whoami", "tokens new t --account=--host"] {
+    for line in [
+        "secrets set A=--host",
+        "chat --prompt login",
+        "chat --prompt '--host=x is what?'",
+        "sessions exec $SESSION -- psql --host db",
+        "tokens new login",
+        "tokens new -- --host",
+        "--project token whoami",
+        "tokens new t --account=--host",
+    ] {
         assert!(parse(&argv(line), Runner::Tool).is_ok(), "{line}");
     }
+    assert!(help("chat", Runner::Tool).contains("--prompt"));
+    assert_eq!(refusal(&argv("chat not-an-id --prompt hello")), None);
 }
 
 proptest! {

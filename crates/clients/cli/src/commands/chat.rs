@@ -1,0 +1,150 @@
+use beeuni_api::{
+    SessionId,
+    sessions::{FollowSession, Message, Role, SendMessage, SessionEvent, SessionState, StartSession, TurnState},
+};
+use futures_util::StreamExt;
+
+use super::{
+    prelude::*,
+    transcript::{newest, outcome, question, tool_call},
+};
+
+commands! {
+    /// Send a message to an agent, and print its answer as it is written
+    Chat: "chat" => chat,
+    args: { #[command(flatten)] with: Conversation },
+    needs: [needs::INTERACTIVE_CHAT],
+    examples: ["chat --prompt 'What does this project do?'", "chat $SESSION --prompt 'Now add a test'"],
+
+    /// The same as `beeuni chat`
+    SessionsChat: "sessions chat" => |cli, SessionsChat { with }| chat(cli, Chat { with }),
+    args: { #[command(flatten)] with: Conversation },
+    needs: [needs::INTERACTIVE_CHAT],
+    examples: ["sessions chat $SESSION --prompt 'Now add a test'"],
+}
+
+#[derive(clap::Args)]
+struct Conversation {
+    /// The session's id [default: the current session, or else a new one]
+    session: Option<SessionId>,
+    /// The message, or - to read it from standard input. Without it, each line that you type is one
+    #[arg(long, allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// Start a new session, with this agent of beeuni.yaml
+    #[arg(long, conflicts_with = "session")]
+    agent: Option<String>,
+    /// Start a new session, with this <provider>/<model>
+    #[arg(long, conflicts_with = "session")]
+    model: Option<String>,
+}
+
+async fn chat(cli: &Cli, Chat { with: mut conversation }: Chat) -> Result {
+    if conversation.session.is_none() && conversation.agent.is_none() && conversation.model.is_none() {
+        conversation.session = cli.current_session()?;
+    }
+    if let Some(prompt) = conversation.prompt.take() {
+        let prompt = if prompt == "-" { cli.read_input("message")? } else { prompt };
+        return outcome(conversation.say(cli, prompt).await?);
+    }
+
+    let no_terminal = || Failure::Usage("There is no terminal to chat in. Add --prompt \"<text>\".".into());
+    let terminal = cli.terminal().ok_or_else(no_terminal)?;
+    cli.streams.stderr.line("Type a message and press Enter. Ctrl-D leaves.")?;
+    loop {
+        cli.streams.stderr.text("> ")?;
+        match terminal.read_line()? {
+            None => return cli.streams.stderr.line(""),
+            Some(line) if line.is_empty() => {}
+            Some(line) => drop(cli.streams.conclude(outcome(conversation.say(cli, line).await?))),
+        }
+    }
+}
+
+impl Conversation {
+    /// Sends a message, and prints until no turn is left to run. Returns the error that the last turn ended with.
+    async fn say(&mut self, cli: &Cli, text: String) -> Result<Option<String>> {
+        let (session_id, after) = match self.session {
+            Some(session_id) => {
+                let before = cli.call(newest(session_id, Some(1))).await?;
+                cli.call(SendMessage { session_id, text }).await?;
+                (session_id, before.last_event_id)
+            }
+            None => (self.start(cli, text).await?, "0".into()),
+        };
+
+        let mut printer = Printer { cli, streamed: String::new(), messages: 0 };
+        let state = printer.follow(FollowSession { session_id, after: Some(after) }).await?;
+        state.waiting_for.iter().try_for_each(|waiting| cli.note(&question(session_id, waiting)))?;
+        if cli.flags.json {
+            cli.show_json(newest(session_id, Some(printer.messages))).await?;
+        }
+        Ok(state.last_turn_error)
+    }
+
+    async fn start(&mut self, cli: &Cli, prompt: String) -> Result<SessionId> {
+        let (project_id, agent, model) = (cli.project().await?, self.agent.take(), self.model.take());
+        let input = StartSession { project_id, prompt: Some(prompt), name: None, agent, model, run_agent: None };
+        let session_id = cli.call(input).await?.session_id;
+        cli.streams.stderr.line(&format!("Started the session {session_id}."))?;
+        Ok(*self.session.insert(session_id))
+    }
+}
+
+/// Prints the agent's words as data, and its tool calls as notes. With `--json` it only counts.
+struct Printer<'a> {
+    cli: &'a Cli,
+    /// What is printed of the message that is being written.
+    streamed: String,
+    messages: u32,
+}
+
+impl Printer<'_> {
+    async fn follow(&mut self, input: FollowSession) -> Result<SessionState> {
+        let session_id = input.session_id;
+        let mut events = self.cli.call(input).await?.0;
+        while let Some(event) = events.next().await {
+            match event?.data {
+                SessionEvent::State(state) if state.turn == TurnState::Idle => return self.end_line().map(|()| state),
+                SessionEvent::State(_) | SessionEvent::ToolResult { .. } => {}
+                SessionEvent::TextDelta { text } => self.write(&text)?,
+                SessionEvent::TextReset => self.start_over()?,
+                SessionEvent::Message(message) => self.finish(&message)?,
+            }
+        }
+        Err(Failure::Failed(format!("The stream ended early. Go on with `beeuni sessions wait {session_id}`.")))
+    }
+
+    fn write(&mut self, text: &str) -> Result {
+        self.streamed.push_str(text);
+        if self.cli.flags.json { Ok(()) } else { self.cli.streams.stdout.text(text) }
+    }
+
+    fn end_line(&mut self) -> Result {
+        if !self.streamed.is_empty() && !self.streamed.ends_with('\n') {
+            self.write("\n")?;
+        }
+        self.streamed.clear();
+        Ok(())
+    }
+
+    fn start_over(&mut self) -> Result {
+        if self.streamed.is_empty() {
+            return Ok(());
+        }
+        self.end_line()?;
+        self.cli.note("The answer starts again.")
+    }
+
+    fn finish(&mut self, message: &Message) -> Result {
+        self.messages += 1;
+        if message.role != Role::Assistant {
+            return Ok(());
+        }
+        if !message.text.starts_with(self.streamed.trim_end()) {
+            self.start_over()?;
+        }
+        self.write(message.text.get(self.streamed.len()..).unwrap_or_default())?;
+        self.end_line()?;
+        message.tool_calls.iter().try_for_each(|call| self.cli.note(&tool_call(call)))
+    }
+}
