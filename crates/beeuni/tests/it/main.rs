@@ -9,3 +9,4 @@ mod support;
 mod audit;
 mod oauth;
 mod people;
+mod store;

@@ -101,17 +101,17 @@ impl Db {
         ByKey(self)
     }
 
-    /// Prepares every statement declared with [`sql!`], and returns how many there are.
-    pub async fn check_statements(&self) -> Result<usize> {
-        let statements: Vec<&Sql> = inventory::iter::<Sql>().collect();
-        for Sql(text) in statements.iter().copied() {
+    /// Prepares every statement declared with [`sql!`], and returns them.
+    pub async fn check_statements(&self) -> Result<Vec<&'static str>> {
+        let statements: Vec<_> = inventory::iter::<Sql>().map(|statement| statement.0).collect();
+        for text in statements.iter().copied() {
             match &self.0 {
                 Engine::Sqlite(pool) => pool.prepare(text),
                 Engine::Postgres(pool) => pool.prepare(text).await,
             }
             .map_err(|error| Error::Statement(text, Box::new(error)))?;
         }
-        Ok(statements.len())
+        Ok(statements)
     }
 }
 

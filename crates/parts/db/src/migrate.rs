@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::{Blob, Db, Error, Query, Result, Sql, params, sql};
 
 /// One step of the schema. Besides portable SQL it may use `BLOB`, `SERIAL_KEY` and `WITHOUT ROWID`.
+#[derive(Clone, Copy)]
 pub struct Migration {
     pub name: &'static str,
     pub script: &'static str,

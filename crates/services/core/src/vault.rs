@@ -43,7 +43,10 @@ impl Vault {
             write_new_key(key_file).map_err(|error| fault(&error))?;
         }
         let text = std::fs::read_to_string(key_file).map_err(|error| fault(&error))?;
-        let key = BASE64_STANDARD.decode(text.trim()).ok().and_then(|key| <[u8; 32]>::try_from(key).ok());
+        let key = BASE64_STANDARD
+            .decode(text.trim_start_matches('\u{feff}').trim())
+            .ok()
+            .and_then(|key| <[u8; 32]>::try_from(key).ok());
         let key = key.ok_or_else(|| fault(&"it is not 32 bytes in base64"))?;
         let key_id = Sha256::digest(key)[..KEY_ID_BYTES].to_vec();
         match expected {
