@@ -20,12 +20,12 @@ enum MachineCommand {
     #[command(after_help = "Example:\n  beeuni serve --public-url https://beeuni.example.com")]
     Serve(Box<settings::Settings>),
     /// Do an operator's chores, whether or not the server is running
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  beeuni admin create-user --email mira@example.com")]
     Admin(admin::Chore),
 }
 
 fn main() -> ExitCode {
-    let first_word = std::env::args_os().nth(1).unwrap_or_default();
+    let first_word = std::env::args_os().skip(1).find(|word| word != "help").unwrap_or_default();
     if !first_word.to_str().is_some_and(MachineCommand::has_subcommand) {
         return beeuni_cli::main(MachineCommand::augment_subcommands);
     }

@@ -7,6 +7,7 @@
 mod support;
 
 mod audit;
+mod cli;
 mod oauth;
 mod people;
 mod store;

@@ -3,7 +3,11 @@
 use std::{
     collections::BTreeMap,
     fmt, fs,
-    io::{self, Write},
+    io::{
+        self,
+        ErrorKind::{NotADirectory, NotFound, PermissionDenied},
+        Write,
+    },
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -115,9 +119,8 @@ impl Home {
         };
         match fs::read_to_string(file).as_deref().map(|text| text.trim_start_matches('\u{feff}')) {
             Ok(text) => serde_json::from_str(text).map_err(|error| unreadable(&error)),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Ok(Saved::default())
-            }
+            // A file that this user may not read, as under `sudo -u`, is another's.
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => Ok(Saved::default()),
             Err(error) => Err(unreadable(error)),
         }
     }

@@ -1,0 +1,16 @@
+//! The CLI, as people type it into a shell. `INSTA_UPDATE=always` rewrites the snapshots.
+
+/// Runs each line, and compares what they all print, and their exit codes, with the snapshot of this name.
+macro_rules! assert_prints {
+    ($shell:expr, $name:literal, $lines:expr) => {
+        let transcript = $shell.transcript($lines).await?;
+        insta::with_settings!({ filters => super::shell::VOLATILE.to_vec(), omit_expression => true, prepend_module_to_snapshot => false }, {
+            insta::assert_snapshot!($name, transcript);
+        });
+    };
+}
+
+mod people;
+mod shell;
+mod sign_in;
+mod terminal;

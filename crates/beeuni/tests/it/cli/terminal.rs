@@ -1,0 +1,55 @@
+//! What a person at a terminal gets: questions, hidden typing, aligned tables, and no control characters.
+
+use beeuni_api::tokens::{CreateToken, ListTokens};
+
+use super::shell::Shell;
+use crate::support::*;
+
+#[tokio::test]
+async fn a_delete_waits_for_a_yes() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    mira.call(CreateToken { name: "ci".parse()?, expires_at: None }).await?;
+    let shell = Shell::of(&server, &mira)?;
+    let terminal = shell.terminal().await?;
+
+    terminal.enter("beeuni tokens rm ci; echo ended with $?", "Revoke the token ci? [y/N]").await?;
+    assert!(terminal.enter("", "ended with 1").await?.contains("Nothing was changed."));
+    assert_eq!(mira.call(ListTokens {}).await?.tokens.len(), 2);
+
+    terminal.enter("beeuni tokens rm CI; echo ended with $?", "Revoke the token CI? [y/N]").await?;
+    terminal.enter("Y", "ended with 0").await?;
+    assert_eq!(mira.call(ListTokens {}).await?.tokens.len(), 1);
+    server.finish().await
+}
+
+#[tokio::test]
+async fn login_asks_for_the_token_and_does_not_show_it() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let shell = Shell::new()?;
+    let terminal = shell.terminal().await?;
+
+    terminal.enter(&format!("beeuni login --host {}", server.url), "Paste the token").await?;
+    terminal.hides_typing().await?;
+    let screen = terminal.enter(&mira.token, "as mira@example.com").await?;
+
+    assert!(!screen.contains("beeuni_pat_"), "{screen}");
+    assert_eq!(shell.output("beeuni token").await?, mira.token);
+    server.finish().await
+}
+
+#[tokio::test]
+async fn tables_are_aligned_and_coloured_unless_colour_is_declined() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let shell = Shell::of(&server, &mira)?;
+    let terminal = shell.terminal().await?;
+    let headings = format!("{:32}{:18}ROLE", "ID", "EMAIL");
+
+    let screen = terminal.enter("beeuni members ls", "  mira@example.com  owner").await?;
+    assert!(screen.contains(&format!("\n\x1b[1m{headings}")), "{screen}");
+    terminal.enter("NO_COLOR=1 beeuni members ls", &format!("\n{headings}\n")).await?;
+    terminal.enter("beeuni members ls --json", "\n  \"members\": [\n").await?;
+    server.finish().await
+}
