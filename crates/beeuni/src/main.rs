@@ -4,6 +4,7 @@ mod admin;
 mod serve;
 mod settings;
 mod storage;
+mod web;
 
 use std::process::ExitCode;
 

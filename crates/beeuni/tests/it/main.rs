@@ -11,3 +11,4 @@ mod cli;
 mod oauth;
 mod people;
 mod store;
+mod web;

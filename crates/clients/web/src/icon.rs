@@ -1,0 +1,22 @@
+//! Icons: stroked paths on a grid of 16 by 16, for `ui::icon`.
+
+pub const ALERT: &str = "M8 2.2l6.2 11H1.8zM8 6.5v3M8 11.3v.01";
+pub const APP: &str = "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z";
+pub const CHECK: &str = "M3 8.5L6.5 12 13 4.5";
+pub const CHEVRON: &str = "M4.5 6.5L8 10l3.5-3.5";
+pub const CHIP: &str = "M4 4h8v8H4zM6.5 2v2M9.5 2v2M6.5 12v2M9.5 12v2M2 6.5h2M2 9.5h2M12 6.5h2M12 9.5h2";
+pub const CLOUD: &str = "M4.5 12.5a3 3 0 01-.4-5.97 4 4 0 017.8 0 3 3 0 01-.4 5.97z";
+pub const CODE: &str = "M5 4.5L1.5 8 5 11.5M11 4.5L14.5 8 11 11.5M9 3l-2 10";
+pub const COPY: &str = "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3";
+pub const FLAG: &str = "M3.5 14V2.5h9l-2 3.25 2 3.25h-9";
+pub const FOLDER: &str = "M2 4a1 1 0 011-1h3l1.5 2H13a1 1 0 011 1v6a1 1 0 01-1 1H3a1 1 0 01-1-1z";
+pub const INFO: &str = "M8 2a6 6 0 100 12A6 6 0 008 2zM8 7.5V11M8 5.2v.01";
+pub const KEY: &str = "M5 8a3 3 0 100 6 3 3 0 000-6zM7.2 8.8L13.5 2.5M11.5 4.5l2 2M9.5 6.5L11 8";
+pub const LEAVE: &str = "M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3";
+pub const LOCK: &str = "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 015 0v2";
+pub const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
+pub const PLUG: &str = "M6 1.5v3M10 1.5v3M3.5 4.5h9V7a4.5 4.5 0 01-9 0zM8 11.5v3";
+pub const PLUS: &str = "M8 3v10M3 8h10";
+pub const SLIDERS: &str = "M2 4.5h8M13 4.5h1M10 2.5v4M2 11.5h1M6 11.5h8M6 9.5v4";
+pub const SPEECH: &str = "M2.5 4a1 1 0 011-1h9a1 1 0 011 1v6a1 1 0 01-1 1h-5l-3 2.5V11h-1a1 1 0 01-1-1z";
+pub const TERMINAL: &str = "M3 4.5L6.5 8 3 11.5M8.5 12H13";

@@ -1,0 +1,51 @@
+//! Every page, with its forms. Each module has a template of the same name.
+
+mod connect;
+mod consent;
+pub mod error;
+mod first_steps;
+mod keys;
+mod new_project;
+mod project;
+mod project_settings;
+mod projects;
+mod providers;
+mod secrets;
+mod session;
+mod setup;
+mod sign_in;
+
+use beeuni_api::oauth::CONSENT_PATH;
+
+use crate::router::Page;
+
+pub fn all() -> Vec<Page> {
+    vec![
+        Page::at("/", first_steps::home),
+        Page::at("/setup", setup::show).action("", setup::complete),
+        Page::at("/sign-in", sign_in::show).action("", sign_in::sign_in),
+        Page::at("/sign-out", sign_in::show).action("", sign_in::sign_out),
+        Page::at(CONSENT_PATH, consent::show).action("approve", consent::approve).action("deny", consent::deny),
+        Page::at("/first-steps", first_steps::show),
+        Page::at("/connect", connect::show),
+        Page::at("/projects", projects::show).action("restore", projects::restore),
+        Page::at("/projects/new", new_project::show).action("create", new_project::create),
+        Page::at("/projects/{projectId}", project::show),
+        Page::at("/projects/{projectId}/sessions/{sessionId}", session::show),
+        Page::at("/projects/{projectId}/secrets", secrets::show)
+            .action("set", secrets::set)
+            .action("unset", secrets::unset),
+        Page::at("/projects/{projectId}/settings", project_settings::show)
+            .action("rename", project_settings::rename)
+            .action("delete", project_settings::delete),
+        Page::at("/settings/providers", providers::show)
+            .action("add", providers::add)
+            .action("test", providers::test)
+            .action("default", providers::set_default)
+            .action("remove", providers::remove),
+        Page::at("/settings/keys", keys::show)
+            .action("create", keys::create)
+            .action("delete", keys::delete)
+            .action("revoke", keys::revoke_app),
+    ]
+}

@@ -1,0 +1,32 @@
+//! A project's secrets.
+
+use askama::Template;
+use beeuni_api::secrets::{ListSecrets, Secret, SetSecrets, UnsetSecret};
+
+use crate::{Result, frame::Frame, respond::render, visit::Visit};
+
+#[derive(Template)]
+#[template(path = "secrets.html")]
+struct SecretsPage {
+    visit: Visit,
+    frame: Frame,
+    secrets: Vec<Secret>,
+}
+
+pub async fn show(visit: Visit) -> Result {
+    let secrets = visit.call(ListSecrets { project_id: visit.project_id()? }).await?.secrets;
+    render(&SecretsPage { frame: Frame::load(&visit).await?, visit, secrets })
+}
+
+pub async fn set(visit: Visit) -> Result {
+    // A browser sends each line break as CRLF, which would spoil a key in PEM.
+    let value = visit.form.text("value").replace("\r\n", "\n");
+    let secrets = [(visit.form.parse("name")?, value.into())].into();
+    visit.call(SetSecrets { project_id: visit.project_id()?, secrets }).await?;
+    visit.reload()
+}
+
+pub async fn unset(visit: Visit) -> Result {
+    visit.call(UnsetSecret { project_id: visit.project_id()?, name: visit.form.parse("target")? }).await?;
+    visit.reload()
+}

@@ -1,0 +1,63 @@
+//! One request to a page.
+
+use std::sync::Arc;
+
+use beeuni_api::{Client, Operation, Problem, ProjectId};
+use http::Uri;
+
+use crate::{Result, address::PublicAddress, fields::Fields, respond::redirect};
+
+#[derive(Clone)]
+pub struct Visit {
+    /// Calls the API as whoever is signed in.
+    pub client: Client,
+    pub address: Arc<PublicAddress>,
+    pub uri: Uri,
+    pub path: Fields,
+    pub query: Fields,
+    /// What was typed into the form that was sent.
+    pub form: Fields,
+    /// Why that form was refused, when its page is shown again.
+    pub refusal: Option<Problem>,
+}
+
+impl Visit {
+    pub async fn call<O: Operation>(&self, input: O) -> Result<O::Output> {
+        self.client.call(input).await
+    }
+
+    pub fn project_id(&self) -> Result<ProjectId> {
+        self.path.parse("projectId")
+    }
+
+    /// The path and the query.
+    pub fn target(&self) -> &str {
+        self.uri.path_and_query().map_or("/", |target| target.as_str())
+    }
+
+    pub fn is_at(&self, path: &str) -> bool {
+        self.uri.path() == path
+    }
+
+    /// Shows the page afresh, once its form has taken effect.
+    pub fn reload(&self) -> Result {
+        redirect(self.target())
+    }
+
+    pub fn action(&self) -> &str {
+        self.form.text("action")
+    }
+
+    pub fn refusal_of(&self, action: &str) -> Option<&Problem> {
+        self.refusal.as_ref().filter(|_| self.action() == action)
+    }
+
+    /// What a field held when its form was refused.
+    pub fn typed(&self, name: &str) -> Option<&str> {
+        self.refusal.as_ref().and(self.form.all(name).next())
+    }
+
+    pub fn chose(&self, name: &str, value: &str) -> bool {
+        self.refusal.is_some() && self.form.has(name, value)
+    }
+}
