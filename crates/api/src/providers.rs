@@ -1,8 +1,6 @@
 //! Model providers, their models, and calls to them. A model's id is `<provider>/<model>`.
 
-pub use beeuni_models::{Conversation, Failure, FailureKind, Message, Tool};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+pub use beeuni_models::{Conversation, Failure, FailureKind, Message, ModelEvent, Tool};
 
 use crate::{
     AccountId, Done, Events, Plaintext, ProjectId, Timestamp,
@@ -10,7 +8,6 @@ use crate::{
     can, excerpt,
     operation::{operation, types},
     text::checked_text,
-    turn::{Answer, Delta},
 };
 
 operation! {
@@ -215,13 +212,4 @@ types! {
         /// The id of the model that is used when neither a session nor its agent names one.
         default_model: Option<String>,
     }
-}
-
-/// Any number of deltas, and then an answer or a failure.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ModelEvent {
-    Delta(Delta),
-    Answer(Answer),
-    Failure(Failure),
 }

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::stream::Lenient;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Conversation {
     pub system: String,
     pub tools: Vec<Tool>,
-    /// The model must answer in words. The tools are still sent, since they are part of the cached prefix.
-    pub forbid_tools: bool,
     pub messages: Vec<Message>,
 }
 
@@ -131,6 +131,13 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// From OpenAI's counts, where the input includes what its `details` say of the cache.
+    pub(crate) fn with_cache_inside(input: u64, details: &Value, output_tokens: u64) -> Self {
+        let (read, written) = (details["cached_tokens"].count(), details["cache_write_tokens"].count());
+        let input_tokens = input.saturating_sub(read).saturating_sub(written);
+        Self { input_tokens, cache_read_tokens: read, cache_write_tokens: written, output_tokens }
+    }
+
     /// How much of the context window the conversation filled, with this answer.
     pub fn total(&self) -> u64 {
         self.fresh().saturating_add(self.cache_read_tokens)

@@ -1,0 +1,5 @@
+mod answer;
+mod request;
+
+pub(crate) use answer::Reading;
+pub(crate) use request::request;
