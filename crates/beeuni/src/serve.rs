@@ -33,6 +33,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     let identity = Identity::mount(&mut routes, &core, Duration::from_secs(settings.oauth_refresh_grace_seconds));
     Projects::mount(&mut routes, &core);
     crate::web::mount(&mut routes, &core)?;
+    beeuni_gateway::mount(&mut routes, &core);
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;
 

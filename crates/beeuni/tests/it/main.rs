@@ -10,5 +10,6 @@ mod audit;
 mod cli;
 mod oauth;
 mod people;
+mod providers;
 mod store;
 mod web;

@@ -48,6 +48,7 @@ impl Format {
     ) -> http::Result<Request<Bytes>> {
         let mut request = Request::post(format!("{base_url}{}", self.path()))
             .header(header::CONTENT_TYPE, "application/json")
+            .header(header::USER_AGENT, concat!("beeuni/", env!("CARGO_PKG_VERSION")))
             .header(header::ACCEPT, "text/event-stream");
         if self == Self::Anthropic {
             request = request.header("anthropic-version", "2023-06-01");

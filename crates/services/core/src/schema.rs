@@ -12,4 +12,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0001_identity",
     "0002_projects",
     "0003_sessions",
+    "0004_gateway",
 };

@@ -1,7 +1,10 @@
+#[allow(dead_code)]
+mod model;
 mod oauth;
 mod person;
 mod server;
 
+pub use model::*;
 pub use oauth::*;
 pub use person::*;
 pub use server::*;

@@ -91,7 +91,8 @@ fn assistant(answer: &Answer, target: Target<'_>, dialect: Dialect) -> Option<Va
                 }
             }
             Part::ToolCall(call) => {
-                let function = json!({ "name": identifier(&call.name), "arguments": call.replayed_arguments().to_string() });
+                let function =
+                    json!({ "name": identifier(&call.name), "arguments": call.replayed_arguments().to_string() });
                 let mut sent = json!({ "id": identifier(&call.id), "type": "function", "function": function });
                 // Google signs only the first call of an answer, and demands that one.
                 if dialect == Dialect::Google && calls.is_empty() {
