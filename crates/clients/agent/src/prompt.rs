@@ -1,0 +1,41 @@
+//! The system prompt. Nothing in it changes from one call to the next, since all that follows is cached behind it.
+
+use std::fmt::Write;
+
+use beeuni_api::{Problem, skills::ListSystemSkills, turn::Turn};
+
+const MAX_SKILLS: usize = 100;
+
+pub(crate) async fn system(Turn { client, brief, .. }: &Turn) -> Result<String, Problem> {
+    let mut prompt = include_str!("../prompts/system.md")
+        .replace("{branch}", &brief.branch)
+        .replace("{default_branch}", &brief.default_branch);
+
+    prompt +=
+        "\n# Skills\n\nA skill holds instructions for one kind of task. When one fits, load it with `skill` first.\n\n";
+    let guides = client.call(ListSystemSkills {}).await?.skills;
+    let own = brief.skills.iter().take(MAX_SKILLS).map(|skill| (&skill.name, &skill.description));
+    let unshadowed = guides.iter().filter(|guide| brief.skills.iter().all(|skill| skill.name != guide.name));
+    for (name, description) in own.chain(unshadowed.map(|guide| (&guide.name, &guide.description))) {
+        let _ = writeln!(prompt, "- {name}: {description}");
+    }
+    if brief.skills.len() > MAX_SKILLS {
+        prompt += "\nThe project has more, in /workspace/skills.\n";
+    }
+
+    let instructions = [
+        (
+            "The project's AGENTS.md",
+            "A folder may have an AGENTS.md of its own, for the files under it.",
+            &brief.agents_md,
+        ),
+        ("Your role", "The project wrote this for you.", &brief.agent_prompt),
+    ];
+    for (title, remark, text) in instructions {
+        if let Some(text) = text.as_deref().map(str::trim).filter(|text| !text.is_empty()) {
+            let _ =
+                write!(prompt, "\n# {title}\n\n{remark} Where it differs from the habits above, it wins.\n\n{text}\n");
+        }
+    }
+    Ok(prompt)
+}

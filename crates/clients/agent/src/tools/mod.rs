@@ -1,0 +1,142 @@
+//! The agent's tools. A tool is the type of its arguments, whose doc comments are what the model reads.
+
+mod ask;
+mod commands;
+mod files;
+mod search;
+mod skill;
+
+use beeuni_api::{
+    Client, Problem, SessionId, excerpt,
+    providers::{self, Model},
+    turn::{Entry, Image, ToolCall, ToolResult, Turn},
+};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{edit::View, text::clip};
+
+const MAX_RESULT_BYTES: usize = 60_000;
+
+trait Tool: DeserializeOwned + JsonSchema {
+    /// A problem becomes the call's result, for the model to act on.
+    async fn run(self, bench: &Bench<'_>) -> Result<Output, Problem>;
+
+    /// Takes arguments that a model is in the habit of writing in another shape.
+    fn reshape(arguments: Value) -> Value {
+        arguments
+    }
+}
+
+macro_rules! tools {
+    ($($name:literal => $tool:ty,)*) => {
+        pub(crate) fn definitions() -> Vec<providers::Tool> {
+            vec![$(define::<$tool>($name)),*]
+        }
+
+        async fn dispatch(bench: &Bench<'_>, call: &ToolCall) -> Result<Output, Problem> {
+            match call.name.as_str() {
+                $($name => parse::<$tool>(call)?.run(bench).await,)*
+                other => Err(Problem::not_found(format!(
+                    "There is no tool {}. The tools are: {}.",
+                    excerpt(other),
+                    [$($name),*].join(", ")
+                ))),
+            }
+        }
+    };
+}
+
+tools! {
+    "bash" => commands::Bash,
+    "job" => commands::Follow,
+    "read" => files::Read,
+    "write" => files::Write,
+    "edit" => files::Edit,
+    "glob" => search::Glob,
+    "grep" => search::Grep,
+    "skill" => skill::Skill,
+    "ask" => ask::Ask,
+}
+
+/// What a tool works with.
+struct Bench<'a> {
+    turn: &'a Turn,
+    client: &'a Client,
+    session_id: SessionId,
+    max_result_bytes: usize,
+}
+
+impl Bench<'_> {
+    async fn view<'a>(&self, text: &'a str) -> Result<View<'a>, Problem> {
+        Ok(View::new(text, self.turn.transcript.find_secrets(text).await?))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Output {
+    text: String,
+    image: Option<Image>,
+    is_error: bool,
+    /// Ends the turn.
+    pub(crate) question: Option<Entry>,
+}
+
+impl Output {
+    fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub(crate) fn error(text: impl Into<String>) -> Self {
+        Self { is_error: true, ..Self::text(text) }
+    }
+
+    pub(crate) fn answering(self, call: &ToolCall) -> ToolResult {
+        ToolResult { call_id: call.id.clone(), text: self.text, image: self.image, is_error: self.is_error }
+    }
+}
+
+pub(crate) async fn run(turn: &Turn, model: &Model, call: &ToolCall) -> Result<Output, Problem> {
+    // As many bytes as the window has tokens fill about a third of it.
+    let max_result_bytes = MAX_RESULT_BYTES.min(model.context_window as usize);
+    let bench = Bench { turn, client: &turn.client, session_id: turn.brief.session_id, max_result_bytes };
+    let mut output = dispatch(&bench, call).await.unwrap_or_else(|problem| Output::error(problem.detail));
+    if output.text.len() > max_result_bytes {
+        // Masked first, since half of a secret would not be recognised.
+        output.text = clip(&bench.view(&output.text).await?.text, max_result_bytes).into_owned();
+    }
+    Ok(output)
+}
+
+fn parse<T: Tool>(call: &ToolCall) -> Result<T, Problem> {
+    let refuse = |cause: String| Problem::invalid_input(format!("Not run: {cause}. Call `{}` again.", call.name));
+    let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    let arguments = serde_json::from_str::<serde_json::Map<_, _>>(written).map_err(|error| {
+        refuse(format!("the arguments are not a JSON object ({error}). They were: {}", clip(written, 300)))
+    })?;
+    serde_path_to_error::deserialize(T::reshape(arguments.into())).map_err(|error| refuse(error.to_string()))
+}
+
+fn define<T: Tool>(name: &str) -> providers::Tool {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema =
+        settings.with_transform(RecursiveTransform(make_plain)).into_generator().into_root_schema_for::<T>();
+    let description = schema.remove("description").as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
+    providers::Tool { name: name.into(), description, parameters: schema.into() }
+}
+
+/// Keeps to the part of JSON Schema that every provider takes.
+fn make_plain(schema: &mut Schema) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    keywords.retain(|keyword, _| ["type", "description", "properties", "required", "items"].contains(&&**keyword));
+    if let Some(Value::Array(type_or_null)) = keywords.get_mut("type") {
+        keywords["type"] = type_or_null.swap_remove(0);
+    }
+    if let Some(Value::String(wrapped)) = keywords.get_mut("description") {
+        *wrapped = wrapped.replace('\n', " ");
+    }
+}
