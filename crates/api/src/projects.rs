@@ -141,7 +141,7 @@ types! {
         default_model: Option<String>,
         /// Where it was imported from.
         upstream_url: Option<String>,
-        /// What is wrong with an imported `beeuni.yaml` or skill. Pushing a fix clears it.
+        /// What on the default branch does not work, such as a broken skill.
         warnings: Vec<String>,
         created_at: Timestamp,
     }

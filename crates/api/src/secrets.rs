@@ -41,6 +41,8 @@ operation! {
 types! {
     Secret {
         name: String,
+        /// The agents that list it in `beeuni.yaml`, and so get it.
+        agents: Vec<String>,
         /// The email of whoever set it last.
         updated_by: String,
         updated_at: Timestamp,

@@ -20,8 +20,11 @@ pub const MAX_WAIT_SECONDS: u32 = 45;
 
 /// The one branch that a session may push to.
 pub fn branch_name(session_id: SessionId) -> String {
-    format!("sessions/{session_id}")
+    format!("{BRANCH_FOLDER}/{session_id}")
 }
+
+/// Every session's branch lies under it.
+pub const BRANCH_FOLDER: &str = "sessions";
 
 operation! {
     /// Start a new agent session in a project, with its own sandbox and branch. It does not wait for the turn. A

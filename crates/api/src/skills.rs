@@ -81,6 +81,8 @@ types! {
         content: FileContent,
         /// The reference files, which come with the first page of `SKILL.md`.
         files: Vec<String>,
+        /// Whether there are too many to list them all.
+        has_more_files: bool,
     }
 }
 
@@ -104,6 +106,9 @@ impl fmt::Display for Skill {
         if !self.files.is_empty() {
             let place = self.folder.as_ref().map(|folder| format!(", in {folder}/")).unwrap_or_default();
             write!(formatter, "\n\nReference files{place}:\n{}\n", self.files.join("\n"))?;
+        }
+        if self.has_more_files {
+            writeln!(formatter, "There are more. List the folder to see them all.")?;
         }
         Ok(())
     }

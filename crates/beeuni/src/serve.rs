@@ -31,9 +31,9 @@ pub async fn run(settings: Settings) -> Result<()> {
 
     let mut routes = Routes::default();
     let identity = Identity::mount(&mut routes, &core, Duration::from_secs(settings.oauth_refresh_grace_seconds));
-    Projects::mount(&mut routes, &core);
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
+    Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;
 

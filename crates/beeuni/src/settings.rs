@@ -33,6 +33,9 @@ pub struct Settings {
     #[arg(long, env = "BEEUNI_OAUTH_REFRESH_GRACE_SECONDS", default_value_t = 60, value_name = "SECONDS")]
     pub oauth_refresh_grace_seconds: u64,
 
+    #[command(flatten)]
+    pub repositories: beeuni_projects::Limits,
+
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]
     pub clock_file: Option<PathBuf>,

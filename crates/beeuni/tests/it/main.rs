@@ -10,6 +10,7 @@ mod audit;
 mod cli;
 mod oauth;
 mod people;
+mod projects;
 mod providers;
 mod store;
 mod web;

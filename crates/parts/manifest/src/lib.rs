@@ -1,1 +1,24 @@
-//! Parses and checks beeuni.yaml and skills.
+//! Parses and checks what a repository declares: `beeuni.yaml`, agents' prompts, `AGENTS.md` and skills.
+
+mod config;
+mod fault;
+mod files;
+mod lists;
+mod manifest;
+mod skill;
+mod yaml;
+
+pub use config::{Agent, Config};
+pub use fault::{Fault, did_you_mean};
+pub use files::{Files, FilesInMemory};
+pub use lists::{Network, Selection};
+pub use manifest::{check_model_id, schema};
+pub use skill::{BrokenSkill, Skill};
+
+/// The files of a new project.
+pub const STARTER: FilesInMemory<'static> = FilesInMemory(&[
+    ("AGENTS.md", include_str!("../starter/AGENTS.md")),
+    ("README.md", include_str!("../starter/README.md")),
+    ("agents/builder.md", include_str!("../starter/agents/builder.md")),
+    ("beeuni.yaml", include_str!("../starter/beeuni.yaml")),
+]);

@@ -2,6 +2,16 @@ CREATE TABLE projects (
     project_id TEXT PRIMARY KEY,
     account_id TEXT NOT NULL REFERENCES accounts,
     name TEXT NOT NULL,
+    default_branch TEXT NOT NULL,
+    -- The truth of where the default branch stands. The repository's ref follows it.
+    main_commit TEXT NOT NULL,
+    protect_main BOOLEAN NOT NULL,
+    default_model TEXT,
+    upstream_url TEXT,
+    -- Sealed `user:password`.
+    upstream_login BLOB,
+    -- Goes up whenever a secret changes.
+    secrets_revision BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     deleted_at BIGINT
 ) WITHOUT ROWID;
@@ -22,3 +32,12 @@ FROM account_members AS member
 JOIN projects AS project ON project.account_id = member.account_id
 LEFT JOIN project_members AS granted ON granted.project_id = project.project_id AND granted.user_id = member.user_id
 WHERE member.role <> 'member' OR granted.role IS NOT NULL;
+
+CREATE TABLE secrets (
+    project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    sealed BLOB NOT NULL,
+    updated_by TEXT NOT NULL REFERENCES users,
+    updated_at BIGINT NOT NULL,
+    PRIMARY KEY (project_id, name)
+);

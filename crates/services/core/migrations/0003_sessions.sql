@@ -17,5 +17,6 @@ CREATE TABLE sessions (
     project_id TEXT NOT NULL,
     owner_id TEXT NOT NULL REFERENCES users,
     parent_id TEXT,
+    agents TEXT NOT NULL,
     deleted_at BIGINT
 );

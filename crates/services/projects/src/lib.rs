@@ -1,32 +1,85 @@
 //! Hosted git repositories, their configuration, skills and secrets.
 
-use std::sync::Arc;
+mod agents;
+mod cache;
+mod create;
+mod deletion;
+mod files;
+mod hosting;
+mod import;
+mod main_branch;
+mod repository;
+mod secrets;
+mod settings;
+mod skills;
+mod state;
 
-use beeuni_api::projects::{ListProjects, ProjectList, ProjectSummary};
-use beeuni_core::{Call, Core, Result, Routes};
-use beeuni_db::{Query, Sql, params, sql};
+use std::{path::Path, sync::Arc};
+
+use beeuni_api::ProjectId;
+use beeuni_core::{Core, Result, Routes};
+use beeuni_manifest::Config;
+pub use deletion::{PROJECT_DELETED, PROJECT_PURGED};
+pub use secrets::Masker;
+pub use state::ProjectState;
+use tokio::sync::{Mutex, broadcast};
+
+use crate::{cache::Latest, repository::Repositories};
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Limits {
+    /// The most that one git push may send
+    #[arg(long, env = "BEEUNI_MAX_PUSH_MIB", default_value_t = 1024, value_name = "MIB")]
+    max_push_mib: u32,
+
+    /// The most that one project's repository may hold
+    #[arg(long, env = "BEEUNI_MAX_REPOSITORY_MIB", default_value_t = 10_240, value_name = "MIB")]
+    max_repository_mib: u32,
+}
+
+impl Limits {
+    fn repository_bytes(self) -> u64 {
+        u64::from(self.max_repository_mib) << 20
+    }
+}
 
 pub struct Projects {
     core: Arc<Core>,
+    limits: Limits,
+    repositories: Repositories,
+    /// By the commit that they were read from.
+    configs: Latest<String, Config>,
+    /// By the revision of the project's secrets.
+    maskers: Latest<i64, Masker>,
+    main_moves: broadcast::Sender<ProjectId>,
+    /// Held while a default branch's ref is brought in line with its row.
+    following: Mutex<()>,
 }
 
 impl Projects {
-    pub fn mount(routes: &mut Routes, core: &Arc<Core>) -> Arc<Self> {
-        let projects = Arc::new(Self { core: core.clone() });
-        routes.of(&projects).add(list_projects);
-        projects
+    pub fn mount(routes: &mut Routes, core: &Arc<Core>, data_dir: &Path, limits: Limits) -> Result<Arc<Self>> {
+        let projects = Arc::new(Self {
+            core: core.clone(),
+            limits,
+            repositories: Repositories::open(data_dir)?,
+            configs: Latest::default(),
+            maskers: Latest::default(),
+            main_moves: broadcast::Sender::new(256),
+            following: Mutex::default(),
+        });
+        agents::mount(routes, &projects);
+        create::mount(routes, &projects);
+        deletion::mount(routes, &projects);
+        files::mount(routes, &projects);
+        hosting::mount(routes, &projects);
+        secrets::mount(routes, &projects);
+        settings::mount(routes, &projects);
+        skills::mount(routes, &projects);
+        Ok(projects)
     }
-}
 
-async fn list_projects(service: Arc<Projects>, Call { proof, .. }: Call<ListProjects>) -> Result<ProjectList> {
-    const LIST: Sql =
-        sql!("SELECT project_id, name, account_id, role FROM project_access WHERE user_id = $1 AND deleted_at IS NULL");
-    let caller = proof.caller();
-    let mut projects: Vec<ProjectSummary> = service.core.db.by_key().all(LIST, params![caller.user_id]).await?;
-    projects.retain(|project| caller.reaches(Some(project.project_id)));
-    for project in &mut projects {
-        project.role = caller.effective_role(project.role);
+    /// Names each project whose default branch has just moved, or has just been made.
+    pub fn main_moves(&self) -> broadcast::Receiver<ProjectId> {
+        self.main_moves.subscribe()
     }
-    projects.sort_unstable_by(|left, right| (&left.name, left.project_id).cmp(&(&right.name, right.project_id)));
-    Ok(ProjectList { projects })
 }

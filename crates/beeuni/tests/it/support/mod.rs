@@ -2,11 +2,13 @@
 mod model;
 mod oauth;
 mod person;
+mod project;
 mod server;
 
 pub use model::*;
 pub use oauth::*;
 pub use person::*;
+pub use project::*;
 pub use server::*;
 
 pub type TestResult<T = ()> = anyhow::Result<T>;

@@ -53,8 +53,11 @@ impl Writer {
         self.begin().await?.commit(target).await
     }
 
-    pub(crate) fn conclude(self, outcome: Outcome) {
-        self.0.record.lock().outcome = outcome;
+    /// A handler calls it only for a refusal that its protocol sends under a status of success.
+    pub fn conclude(self, outcome: Outcome) {
+        if outcome != Outcome::Ok {
+            self.0.record.lock().outcome = outcome;
+        }
     }
 }
 

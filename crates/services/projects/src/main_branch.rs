@@ -1,0 +1,72 @@
+//! The one way that a default branch moves. Its row in the database is the truth, and the ref follows.
+
+use beeuni_api::{Problem, ProjectId, can};
+use beeuni_core::{Allowed, Result, audit::Writer};
+use beeuni_db::{Sql, params, sql};
+use beeuni_manifest::Config;
+
+use crate::{Projects, repository::Incoming, state::ProjectRow};
+
+pub(crate) struct Move<'a> {
+    /// Where the caller saw the branch.
+    pub(crate) from: &'a str,
+    pub(crate) to: &'a str,
+    /// The objects that `to` needs. They join the repository only once the checks have passed.
+    pub(crate) objects: &'a Incoming,
+}
+
+impl Projects {
+    /// Returns warnings for the caller.
+    pub(crate) async fn move_main(
+        &self,
+        proof: &Allowed<can::MoveMain>,
+        writer: &Writer,
+        Move { from, to, objects }: Move<'_>,
+    ) -> Result<Vec<String>> {
+        const SWAP: Sql = sql!(
+            "UPDATE projects SET main_commit = $3
+             WHERE project_id = $1 AND main_commit = $2 AND deleted_at IS NULL AND ($4 OR NOT protect_main)"
+        );
+        let ProjectRow { project_id, default_branch: main, protect_main, .. } = self.row(proof.project_id).await?;
+        let is_forward = objects.descends(to, from).await?;
+        if protect_main && !is_forward {
+            let detail = format!(
+                "{main} only moves forward, and this would drop commits from it. Merge or rebase first. \
+                 A manager can lift the protection with `beeuni projects set --protect-main false`."
+            );
+            return Err(Problem::conflict(detail).with_code("not_fast_forward").into());
+        }
+        let config = objects.config_at(to).await?;
+        objects.admit().await?;
+
+        let tx = writer.begin().await?;
+        if tx.execute(SWAP, params![project_id, from, to, is_forward]).await? == 0 {
+            return Err(Problem::conflict(format!("{main} changed meanwhile. Pull, and try again.")).into());
+        }
+        tx.commit(format!("{main} {from}..{to}")).await?;
+
+        let warnings = config.warnings();
+        self.main_moved(project_id, to.into(), config);
+        // The move has happened, whatever becomes of the ref: the next fetch or push tries again.
+        if let Err(error) = self.follow_row(project_id).await {
+            tracing::warn!("the ref of {main} in {project_id} lags: {error}");
+        }
+        Ok(warnings)
+    }
+
+    pub(crate) fn main_moved(&self, project_id: ProjectId, commit: String, config: Config) {
+        self.configs.keep(project_id, commit, config);
+        let _ = self.main_moves.send(project_id);
+    }
+
+    /// Brings the ref in line with the row. Call it before git reads the ref, since a crash may have parted the two.
+    pub(crate) async fn follow_row(&self, project_id: ProjectId) -> Result<()> {
+        let (repository, row) = (self.repositories.of(project_id), self.row(project_id).await?);
+        if !repository.branch_file_holds(&row.default_branch, &row.main_commit) {
+            let _following = self.following.lock().await;
+            let row = self.row(project_id).await?;
+            repository.write_branch_file(&row.default_branch, &row.main_commit)?;
+        }
+        Ok(())
+    }
+}

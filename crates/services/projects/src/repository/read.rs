@@ -1,0 +1,134 @@
+//! Reads a repository in this process.
+
+use beeuni_api::{Body, Problem, Timestamp, excerpt, files::Branch};
+use beeuni_core::{Error, Result};
+use beeuni_manifest::Config;
+use bytes::Bytes;
+use gix::{ObjectId, bstr::ByteSlice};
+use tokio::task::spawn_blocking;
+
+use super::{Blob, Repository, Tree};
+use crate::state::ProjectRow;
+
+const OBJECT_CACHE_BYTES: usize = 8 << 20;
+
+/// A branch, tag or commit that a caller named.
+pub(crate) struct Revision {
+    pub(crate) project: ProjectRow,
+    /// Without one, the default branch.
+    pub(crate) name: Option<String>,
+}
+
+impl Revision {
+    fn resolve(&self, git: &gix::Repository) -> Result<ObjectId, Problem> {
+        let ProjectRow { default_branch, main_commit, .. } = &self.project;
+        let typed = self.name.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or("HEAD");
+        // Of git's own syntax only ancestors are offered, since the rest can search all history.
+        let name = typed.split(['~', '^']).next().unwrap_or_default();
+        let ancestor =
+            Some(&typed[name.len()..]).filter(|steps| steps.bytes().all(|step| b"~^0123456789".contains(&step)));
+
+        let start = if name == "HEAD" || name.strip_prefix("refs/heads/").unwrap_or(name) == default_branch {
+            Some(main_commit.clone())
+        } else {
+            let full_names = ["refs/heads/", "refs/tags/", ""].map(|folder| format!("{folder}{name}"));
+            let mut full_names = full_names.iter().filter(|full_name| full_name.starts_with("refs/"));
+            let found = full_names.find_map(|full_name| git.try_find_reference(full_name).ok()??.try_id());
+            found.map(|id| id.to_string()).or_else(|| gix::hash::Prefix::from_hex(name).ok().map(|_| name.into()))
+        };
+        let commit = start
+            .zip(ancestor)
+            .and_then(|(start, ancestor)| git.rev_parse_single(&*format!("{start}{ancestor}^{{commit}}")).ok());
+        commit.map(gix::Id::detach).ok_or_else(|| {
+            Problem::not_found(format!(
+                "There is no branch, tag or commit {}. `beeuni files branches` lists the branches; \
+                 a session's is there once it has been pushed.",
+                excerpt(typed)
+            ))
+        })
+    }
+}
+
+fn object_id(hex: &str) -> Result<ObjectId> {
+    ObjectId::from_hex(hex.as_bytes()).map_err(Error::internal)
+}
+
+impl Repository {
+    /// Opens it afresh, which is cheap, and holds no file open afterwards.
+    async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&gix::Repository) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let path = self.0.clone();
+        let opened = move || {
+            let options = gix::open::Options::isolated().open_path_as_is(true);
+            let mut git = gix::open_opts(path, options).map_err(Error::internal)?;
+            git.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+            read(&git)
+        };
+        spawn_blocking(opened).await?
+    }
+
+    pub(crate) async fn read_tree<T: Send + 'static>(
+        &self,
+        revision: Revision,
+        read: impl FnOnce(&Tree<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.read(move |git| read(&Tree::of(git, revision.resolve(git)?)?)).await
+    }
+
+    pub(crate) async fn config_at(&self, commit: &str) -> Result<Config> {
+        let commit = object_id(commit)?;
+        self.read(move |git| Tree::of(git, commit)?.config()).await
+    }
+
+    pub(crate) fn bytes_of(&self, blob: Blob) -> Result<Body> {
+        match blob {
+            Blob::Small(bytes) => Ok(bytes.into()),
+            Blob::Large(id) => self.git(&["cat-file", "blob", &id.to_string()]).stream(Bytes::new()),
+        }
+    }
+
+    /// The kind of each object that is there.
+    pub(crate) async fn kinds(&self, ids: Vec<String>) -> Result<Vec<Option<gix::objs::Kind>>> {
+        let kind = |git: &gix::Repository, id: &str| Some(git.find_header(object_id(id).ok()?).ok()?.kind());
+        self.read(move |git| Ok(ids.iter().map(|id| kind(git, id)).collect())).await
+    }
+
+    pub(crate) async fn descends(&self, commit: &str, ancestor: &str) -> Result<bool> {
+        let (commit, ancestor) = (object_id(commit)?, object_id(ancestor)?);
+        self.read(move |git| {
+            Ok(git.has_object(ancestor)
+                && git.merge_base(commit, ancestor).map_err(Error::internal)?.is_some_and(|base| base == ancestor))
+        })
+        .await
+    }
+
+    /// Up to `limit` branches: the default one and then the rest by name, or those that come `after` one.
+    pub(crate) async fn branches(
+        &self,
+        project: ProjectRow,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<Vec<Branch>> {
+        let ProjectRow { default_branch, main_commit, .. } = project;
+        self.read(move |git| {
+            let main = after.is_none().then_some((default_branch.clone(), object_id(&main_commit)?));
+            let after = after.filter(|after| *after != default_branch).unwrap_or_default();
+            let references = git.references().map_err(Error::internal)?;
+            let others = references.local_branches().map_err(Error::internal)?.flatten().filter_map(|branch| {
+                let name = branch.name().as_bstr().strip_prefix(b"refs/heads/")?.to_str_lossy().into_owned();
+                (name > after && name != default_branch).then_some((name, branch.try_id()?.detach()))
+            });
+            let branches = main.into_iter().chain(others).take(limit).map(|(name, id)| {
+                let commit = git.find_commit(id).map_err(Error::internal)?;
+                let subject =
+                    commit.message_raw_sloppy().lines().next().unwrap_or_default().chars().take(200).collect();
+                let committed_at = Timestamp::from_seconds(commit.time().map_or(0, |time| time.seconds));
+                Ok(Branch { is_default: name == default_branch, name, commit: id.to_string(), subject, committed_at })
+            });
+            branches.collect()
+        })
+        .await
+    }
+}

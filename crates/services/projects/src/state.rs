@@ -1,0 +1,88 @@
+//! How a project stands now: its row, and the configuration of the commit that the row names.
+
+use std::{path::PathBuf, sync::Arc};
+
+use beeuni_api::{AccountId, ProjectId, Timestamp};
+use beeuni_core::Result;
+use beeuni_db::{Query, Sql, params, sql};
+use beeuni_manifest::Config;
+use serde::Deserialize;
+
+use crate::Projects;
+
+#[derive(Clone, Deserialize)]
+pub(crate) struct ProjectRow {
+    pub(crate) project_id: ProjectId,
+    pub(crate) account_id: AccountId,
+    pub(crate) name: String,
+    pub(crate) default_branch: String,
+    pub(crate) main_commit: String,
+    pub(crate) protect_main: bool,
+    pub(crate) default_model: Option<String>,
+    pub(crate) upstream_url: Option<String>,
+    pub(crate) created_at: Timestamp,
+    pub(crate) deleted_at: Option<Timestamp>,
+}
+
+impl ProjectRow {
+    pub(crate) fn git_path(&self) -> String {
+        let words = self.name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let folder = Some(words.collect::<Vec<_>>().join("-").to_lowercase()).filter(|folder| !folder.is_empty());
+        format!("/v1/git/{}/{}.git", self.project_id, folder.as_deref().unwrap_or("project"))
+    }
+}
+
+#[derive(Clone)]
+pub struct ProjectState {
+    pub project_id: ProjectId,
+    pub account_id: AccountId,
+    pub name: String,
+    pub default_branch: String,
+    /// Trust this, and not the repository's ref, which may lag.
+    pub main_commit: String,
+    /// A bare repository. Any user may read its objects, and none is ever removed.
+    pub repository: PathBuf,
+    /// After the server's origin, this makes the URL for git.
+    pub git_path: String,
+    pub default_model: Option<String>,
+    pub is_deleted: bool,
+    pub config: Arc<Config>,
+}
+
+impl Projects {
+    pub async fn state(&self, project_id: ProjectId) -> Result<ProjectState> {
+        let row = self.row(project_id).await?;
+        let (config, git_path) = (self.config(&row).await?, row.git_path());
+        let ProjectRow { account_id, name, default_branch, main_commit, default_model, deleted_at, .. } = row;
+        Ok(ProjectState {
+            project_id,
+            account_id,
+            name,
+            default_branch,
+            main_commit,
+            repository: self.repositories.of(project_id).path().into(),
+            git_path,
+            default_model,
+            is_deleted: deleted_at.is_some(),
+            config,
+        })
+    }
+
+    pub(crate) async fn row(&self, project_id: ProjectId) -> Result<ProjectRow> {
+        const ROW: Sql = sql!(
+            "SELECT project_id, account_id, name, default_branch, main_commit, protect_main, default_model,
+                    upstream_url, created_at, deleted_at
+             FROM projects WHERE project_id = $1"
+        );
+        Ok(self.core.db.by_key().optional(ROW, params![project_id]).await?.ok_or_else(|| project_id.not_found())?)
+    }
+
+    pub(crate) async fn config(&self, project: &ProjectRow) -> Result<Arc<Config>> {
+        let ProjectRow { project_id, main_commit, .. } = project;
+        if let Some(config) = self.configs.get(*project_id, main_commit) {
+            return Ok(config);
+        }
+        let config = self.repositories.of(*project_id).config_at(main_commit).await?;
+        Ok(self.configs.keep(*project_id, main_commit.clone(), config))
+    }
+}
