@@ -212,8 +212,8 @@ types! {
         /// The session that started this one.
         parent_id: Option<SessionId>,
         branch: String,
-        /// The commit that the branch was cut from. Absent if the repository was empty.
-        base_commit: Option<String>,
+        /// The commit that the branch was cut from.
+        base_commit: String,
         /// Its page in the web app.
         url: String,
         last_turn_error: Option<String>,

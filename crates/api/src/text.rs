@@ -1,6 +1,6 @@
 //! Text that is checked as it is read, so that no handler meets a bad one.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,20 @@ use serde::{Deserialize, Serialize};
 pub fn excerpt(text: &str) -> String {
     let start: String = text.chars().take(60).flat_map(char::escape_debug).collect();
     format!("\"{start}{}\"", if text.chars().nth(60).is_some() { "…" } else { "" })
+}
+
+/// Keeps about `most` bytes: the start, which says what a text is, and more of the end, which says how it turned out.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    if text.len() <= most {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(most / 3), text.ceil_char_boundary(text.len() - most * 2 / 3));
+    format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}
+
+/// Whether a character would break the line that it stands in, or reorder the text around it.
+pub fn disturbs_a_line(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Declares a string type from a function that returns the text to keep, or says what is wrong with it.
@@ -60,9 +74,7 @@ checked_text! {
     Name,
     |text| {
         let name = text.trim();
-        let reorders_text = |character| matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let is_one_line = !name.contains(|character: char| character.is_control() || reorders_text(character));
-        if is_one_line && (1..=100).contains(&name.chars().count()) {
+        if !name.contains(disturbs_a_line) && (1..=100).contains(&name.chars().count()) {
             Ok(name.to_owned())
         } else {
             Err(format!("{} cannot be a name. Use one line of 1 to 100 characters.", excerpt(text)))

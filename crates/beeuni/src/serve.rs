@@ -7,6 +7,7 @@ use beeuni_core::{Channel, Clock, Core, Routes, Vault};
 use beeuni_identity::Identity;
 use beeuni_net::Egress;
 use beeuni_projects::Projects;
+use beeuni_sessions::Sessions;
 use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
@@ -33,7 +34,8 @@ pub async fn run(settings: Settings) -> Result<()> {
     let identity = Identity::mount(&mut routes, &core, Duration::from_secs(settings.oauth_refresh_grace_seconds));
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
-    Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
+    let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
+    Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions);
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;
 

@@ -39,6 +39,9 @@ pub struct Settings {
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]
     pub clock_file: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub sessions: beeuni_sessions::Caps,
 }
 
 impl Settings {

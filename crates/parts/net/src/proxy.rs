@@ -22,6 +22,8 @@ pub enum Reach {
     Public,
     Nothing,
     Hosts(Vec<HostRule>),
+    /// Only what each of these allows.
+    AllOf(Vec<Reach>),
 }
 
 impl Reach {
@@ -29,6 +31,7 @@ impl Reach {
         let (host, port) = destination(url)?;
         match self {
             Self::Public => Ok(()),
+            Self::AllOf(reaches) => reaches.iter().try_for_each(|reach| reach.admit(url)),
             Self::Hosts(rules) if rules.iter().any(|rule| rule.matches(&host, address_of(&host), port)) => Ok(()),
             Self::Hosts(_) | Self::Nothing => Err(Error::Refused(format!(
                 "The `network` of this session's agent does not include {host}. A manager can add it in beeuni.yaml."

@@ -14,13 +14,14 @@ use crate::{Caller, Channel, Core, Error, Result};
 /// Shows that the caller holds `P`, and gives the ids of where they hold it. Only a check makes one.
 pub struct Allowed<P: Permit> {
     caller: Arc<Caller>,
+    place: Place,
     scope: P::Scope,
 }
 
 impl<P: Permit> Allowed<P> {
     pub(crate) fn after_check(caller: Arc<Caller>, place: Place) -> Result<Self> {
         let scope = P::Scope::at(place).ok_or_else(|| Error::internal("a check did not find its scope"))?;
-        Ok(Self { caller, scope })
+        Ok(Self { caller, place, scope })
     }
 
     pub fn caller(&self) -> &Arc<Caller> {
@@ -67,6 +68,21 @@ impl Core {
         let standing = self.standing(caller, P::NEEDED, target).await?;
         standing.permits(caller, P::NEEDED)?;
         Allowed::after_check(caller.clone(), standing.place())
+    }
+
+    /// For a stream or a long wait: fails once the credential or the permission behind a proof is gone.
+    pub async fn recheck<P: Permit>(&self, proof: &Allowed<P>) -> Result<()> {
+        const IS_VALID: Sql = sql!(
+            "SELECT EXISTS (SELECT 1 FROM credentials
+                            WHERE credential_id = $1 AND (expires_at IS NULL OR expires_at > $2))"
+        );
+        let Allowed { caller, place: Place { account_id, project_id, session_id }, .. } = proof;
+        if !self.db.by_key().one::<bool>(IS_VALID, params![caller.credential_id, self.clock.now()]).await? {
+            return Err(Problem::invalid_token("This token has expired or been revoked. Sign in again.").into());
+        }
+        let target = session_id.as_ref().map(SessionId::as_str).or(project_id.as_ref().map(ProjectId::as_str));
+        let target = target.or(account_id.as_ref().map(AccountId::as_str)).unwrap_or_default();
+        self.check::<P>(caller, target).await.map(drop)
     }
 
     pub(crate) async fn standing(&self, caller: &Caller, permission: Permission, target: &str) -> Result<Standing> {

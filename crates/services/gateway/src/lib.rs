@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use beeuni_core::{Core, Routes};
 use beeuni_net::Egress;
+pub use models::resolve;
 
 struct Gateway {
     core: Arc<Core>,

@@ -28,7 +28,12 @@ async fn list_project_models(core: Arc<Core>, Call { proof, .. }: Call<ListProje
 }
 
 async fn resolve_model(core: Arc<Core>, Call { proof, input, .. }: Call<ResolveModel>) -> Result<Model> {
-    Ok(choose(of_project(&core.db, *proof).await?, input.model.as_deref())?)
+    resolve(&core, *proof, input.model.as_deref()).await
+}
+
+/// The model that a choice means in a project. With no choice, the default.
+pub async fn resolve(core: &Core, project: InProject, asked: Option<&str>) -> Result<Model> {
+    Ok(choose(of_project(&core.db, project).await?, asked)?)
 }
 
 async fn set_default_model(

@@ -16,7 +16,7 @@ pub const PROJECT_DELETED: JobKind = JobKind("project.deleted");
 /// For the services below to work. The key is the project's id, whose row is gone.
 pub const PROJECT_PURGED: JobKind = JobKind("project.purged");
 pub(crate) const PURGE: JobKind = JobKind("project.purge");
-pub(crate) const RESTORABLE_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+pub const RESTORABLE_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
     routes.of(projects).add(delete_project).add(list_deleted).add(restore_project);

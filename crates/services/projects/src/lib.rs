@@ -19,7 +19,7 @@ use std::{path::Path, sync::Arc};
 use beeuni_api::ProjectId;
 use beeuni_core::{Core, Result, Routes};
 use beeuni_manifest::Config;
-pub use deletion::{PROJECT_DELETED, PROJECT_PURGED};
+pub use deletion::{PROJECT_DELETED, PROJECT_PURGED, RESTORABLE_FOR};
 pub use secrets::Masker;
 pub use state::ProjectState;
 use tokio::sync::{Mutex, broadcast};

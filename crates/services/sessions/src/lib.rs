@@ -1,1 +1,64 @@
 //! Sessions: their queue, turns, transcripts and sandboxes.
+//!
+//! Every change to a session locks its row first, and signals the session's id once it has committed.
+
+mod caps;
+mod control;
+mod deletion;
+mod entries;
+mod follow;
+mod idempotency;
+mod list;
+mod live;
+#[expect(dead_code, reason = "sandboxes read the rest")]
+mod outfit;
+mod queue;
+mod recorder;
+mod row;
+mod start;
+mod transcript;
+mod turn;
+
+use std::{sync::Arc, time::Duration};
+
+use beeuni_api::turn::Agent;
+use beeuni_core::{Core, Routes};
+use beeuni_projects::Projects;
+pub use caps::Caps;
+
+use crate::{live::LiveTurns, outfit::Outfitter};
+
+/// How soon a turn, or a stream that has nothing to send, notices that its person has lost access.
+const ACCESS_CHECK: Duration = Duration::from_secs(2);
+
+pub struct Sessions {
+    core: Arc<Core>,
+    projects: Arc<Projects>,
+    outfitter: Outfitter,
+    agent: Arc<dyn Agent>,
+    caps: Caps,
+    live: LiveTurns,
+}
+
+impl Sessions {
+    pub fn mount(
+        routes: &mut Routes,
+        core: &Arc<Core>,
+        projects: &Arc<Projects>,
+        agent: Arc<dyn Agent>,
+        caps: Caps,
+    ) -> Arc<Self> {
+        let outfitter = Outfitter::new(core, projects);
+        let (core, projects, live) = (core.clone(), projects.clone(), LiveTurns::default());
+        let sessions = Arc::new(Self { core, projects, outfitter, agent, caps, live });
+        start::mount(routes, &sessions);
+        list::mount(routes, &sessions);
+        transcript::mount(routes, &sessions);
+        follow::mount(routes, &sessions);
+        queue::mount(routes, &sessions);
+        control::mount(routes, &sessions);
+        deletion::mount(routes, &sessions);
+        turn::mount(&sessions);
+        sessions
+    }
+}

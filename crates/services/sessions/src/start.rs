@@ -1,0 +1,97 @@
+//! Starting a session, which takes one commit.
+
+use std::sync::Arc;
+
+use beeuni_api::{
+    Place, Problem, SessionId,
+    sessions::{Session, StartSession},
+    turn::Entry,
+};
+use beeuni_core::{Call, Result, Routes};
+use beeuni_db::{Blob, Json, Sql, params, sql};
+
+use crate::{
+    Sessions,
+    entries::Record,
+    idempotency::{self, Key},
+    outfit::IssuedToken,
+    row::{Locked, Row},
+};
+
+pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
+    routes.of(sessions).add(start_session);
+}
+
+async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Result<Session> {
+    const INSERT: Sql = sql!(
+        "INSERT INTO sessions (session_id, project_id, owner_id, parent_id, root_id, agents, model, base_commit,
+                               credential_id, sealed_token, title, created_at, updated_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12)"
+    );
+    let Call { proof, input, writer, request } = call;
+    let Sessions { core, projects, caps, .. } = &*sessions;
+    let (caller, project_id) = (proof.caller(), proof.project_id);
+    let key = Key::of(&request, caller, project_id.as_str(), &input)?;
+    let runs_agent = input.run_agent.unwrap_or(true);
+    // A client that drives the sandbox itself may have nothing to say.
+    let prompt = input.prompt.filter(|prompt| runs_agent || !prompt.trim().is_empty());
+    prompt.as_deref().map(|prompt| caps.admit_text(prompt)).transpose()?;
+
+    let project = projects.state(project_id).await?;
+    let agent = project.config.agent(input.agent.as_deref()).map_err(Problem::invalid_input)?;
+    let mut agents = vec![agent.name.clone()];
+    let model = match &input.model {
+        Some(asked) => Some(beeuni_gateway::resolve(core, *proof, Some(asked)).await?.id),
+        None => None,
+    };
+    let masker = projects.masker(project_id).await?;
+    let (prompt, title) = (prompt.map(|prompt| masker.mask(&prompt)), input.name.map(|name| masker.mask(&name)));
+
+    let tx = writer.begin().await?;
+    if let Some(earlier) = idempotency::find(&tx, key.as_ref()).await? {
+        tx.commit(earlier).await?;
+        return Ok(sessions.describe(sessions.row(earlier).await?));
+    }
+    let session_id = SessionId::generate();
+    let mut root_id = session_id;
+    if let Some(parent_id) = caller.session_id {
+        let parent = Row::load(&*tx, parent_id).await?;
+        caps.admit_child(&tx, parent.root_id, parent.agents.len()).await?;
+        root_id = parent.root_id;
+        agents.extend(parent.agents);
+    }
+    let IssuedToken { credential_id, sealed, .. } =
+        sessions.outfitter.issue_token(&tx, caller.user_id, project_id, session_id).await?;
+    let values = params![
+        session_id,
+        project_id,
+        caller.user_id,
+        caller.session_id,
+        root_id,
+        Json(agents),
+        model,
+        project.main_commit,
+        credential_id,
+        Blob(&sealed),
+        title,
+        core.clock.now(),
+    ];
+    tx.execute(INSERT, values).await?;
+    idempotency::remember(&tx, key.as_ref(), session_id).await?;
+
+    let mut session = Locked::take(core, &tx, session_id).await?;
+    match prompt {
+        Some(text) if runs_agent => session.enqueue(&text).await?,
+        Some(text) => session.append(&Record::Entry(Entry::User { text })).await?,
+        None => {}
+    }
+    let row = session.save().await?;
+
+    writer.locate(Place {
+        account_id: Some(proof.account_id),
+        project_id: Some(project_id),
+        session_id: Some(session_id),
+    });
+    tx.commit(session_id).await?;
+    Ok(sessions.describe(row))
+}

@@ -1,0 +1,166 @@
+//! Runs a turn, as a leased job. One that is cut off is run again on its stored history, and goes on from there.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use beeuni_api::{
+    Problem, ProjectRole, SessionId,
+    turn::{Brief, CancellationToken, Ending, SkillSummary, Turn},
+};
+use beeuni_core::{Channel, Error, Job, JobKind, Result};
+use beeuni_db::{Query, Sql, params, sql};
+
+use crate::{
+    ACCESS_CHECK, Sessions, entries,
+    outfit::Outfit,
+    queue::Outcome,
+    recorder::Recorder,
+    row::{Halt, Locked, Phase, Row},
+};
+
+pub(crate) const TURN: JobKind = JobKind("session.turn");
+/// How long a halted agent has to end its command and record what it did.
+pub(crate) const HALT_GRACE: Duration = Duration::from_secs(10);
+/// The turn itself may be what brings the server down.
+const MAX_ATTEMPTS: u32 = 3;
+
+pub(crate) fn mount(sessions: &Arc<Sessions>) {
+    sessions.core.jobs.work(TURN, sessions.caps.max_running_turns.into(), sessions, run_turn);
+}
+
+async fn run_turn(sessions: Arc<Sessions>, job: Job) -> Result<()> {
+    let session_id: SessionId = job.key.parse()?;
+    let _live = LiveTurn::begin(&sessions, session_id);
+    let tx = sessions.core.db.begin().await?;
+    let mut session = Locked::take(&sessions.core, &tx, session_id).await?;
+    job.fence(&tx).await?;
+    let was_cut_off = match session.row.phase {
+        Phase::Idle => return Ok(()),
+        phase => phase == Phase::Running,
+    };
+    session.row.phase = Phase::Running;
+    let row = session.save().await?;
+    tx.commit().await?;
+
+    let outcome = if was_cut_off && job.attempt > MAX_ATTEMPTS {
+        Outcome::Failed(format!(
+            "The server crashed or failed {MAX_ATTEMPTS} times while running it, so it was given up. The server's log \
+             may say why. Send a message to go on."
+        ))
+    } else {
+        match sessions.supervise(&job, &row).await {
+            Ok(Ending::Finished | Ending::Asked) => Outcome::Finished,
+            Ok(Ending::Interrupted) => Outcome::Halted,
+            Err(Error::Problem(problem)) => {
+                Outcome::Failed(sessions.projects.masker(row.project_id).await?.mask(&problem.detail))
+            }
+            Err(internal) => return Err(internal),
+        }
+    };
+
+    // The agent's own calls are refused at once, so it may well have ended before the watch noticed.
+    let is_barred = !matches!(outcome, Outcome::Finished) && !sessions.owner_has_access(&row).await?;
+    let tx = sessions.core.db.begin().await?;
+    let mut session = Locked::take(&sessions.core, &tx, session_id).await?;
+    job.fence(&tx).await?;
+    if is_barred {
+        session.halt(Halt::Stop).await?;
+        let cause = "Its owner lost access to the project, or the project was deleted. Once that is put right, send a \
+                     message to go on.";
+        session.end_turn(Outcome::Failed(cause.into())).await?;
+    } else {
+        session.end_turn(outcome).await?;
+    }
+    session.save().await?;
+    tx.commit().await?;
+    Ok(())
+}
+
+/// Keeps what memory says of a turn from outliving it.
+struct LiveTurn<'a>(&'a Sessions, SessionId);
+
+impl<'a> LiveTurn<'a> {
+    fn begin(sessions: &'a Sessions, session_id: SessionId) -> Self {
+        sessions.live.set_booting(session_id);
+        Self(sessions, session_id)
+    }
+}
+
+impl Drop for LiveTurn<'_> {
+    fn drop(&mut self) {
+        self.0.live.clear(self.1);
+    }
+}
+
+impl Sessions {
+    /// Runs the agent until it ends, or must.
+    async fn supervise(self: &Arc<Self>, job: &Job, row: &Row) -> Result<Ending> {
+        if row.halt.is_some() || !self.owner_has_access(row).await? {
+            return Ok(Ending::Interrupted);
+        }
+        let interrupt = CancellationToken::new();
+        let overdue = async {
+            self.until_halted(row).await?;
+            interrupt.cancel();
+            tokio::time::sleep(HALT_GRACE).await;
+            Ok(Ending::Interrupted)
+        };
+        // Both are polled throughout: an agent left standing could be holding the database's one writer.
+        let running = pin!(self.run_agent(job, row, interrupt.clone()));
+        tokio::select! {
+            ending = running => ending,
+            ending = overdue => ending,
+        }
+    }
+
+    async fn until_halted(&self, row: &Row) -> Result<()> {
+        loop {
+            let now = self.wait_for(row.session_id, ACCESS_CHECK, |row| row.halt.is_some()).await?;
+            if now.halt.is_some() || !self.owner_has_access(row).await? {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn owner_has_access(&self, row: &Row) -> Result<bool> {
+        const ROLE: Sql =
+            sql!("SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2 AND deleted_at IS NULL");
+        let role = self.core.db.by_key().optional(ROLE, params![row.project_id, row.owner_id]).await?;
+        Ok(role >= Some(ProjectRole::Member))
+    }
+
+    async fn run_agent(self: &Arc<Self>, job: &Job, row: &Row, interrupt: CancellationToken) -> Result<Ending> {
+        let session_id = row.session_id;
+        let outfit = self.outfitter.outfit(session_id).await?;
+        let turn = Turn {
+            brief: self.brief(row, &outfit).await?,
+            client: self.core.client(Channel::Agent(session_id)).with_token(outfit.token.expose())?,
+            history: entries::history(&self.core.db, row).await?,
+            transcript: Arc::new(Recorder::open(self, job, row).await?),
+            interrupt,
+        };
+        self.live.clear(session_id);
+        self.core.signals.notify(session_id.as_str());
+        Ok(self.agent.run_turn(turn).await?)
+    }
+
+    async fn brief(&self, row: &Row, Outfit { project, branch, .. }: &Outfit) -> Result<Brief> {
+        let own = project.config.agent(Some(row.agent())).map_err(Problem::conflict)?;
+        let agents = self.projects.session_agents(project, row.session_id).await?;
+        let skills =
+            project.config.skills.iter().filter(|skill| agents.iter().all(|agent| agent.skills.allows(&skill.name)));
+        let skills =
+            skills.map(|skill| SkillSummary { name: skill.name.clone(), description: skill.description.clone() });
+        Ok(Brief {
+            project_id: row.project_id,
+            session_id: row.session_id,
+            branch: branch.clone(),
+            default_branch: project.default_branch.clone(),
+            agent_prompt: own.prompt.clone(),
+            agents_md: project.config.agents_md.clone(),
+            skills: skills.collect(),
+            model: row.model.clone().or_else(|| own.model.clone()),
+            max_steps: self.caps.max_turn_steps,
+            max_tokens: self.caps.tokens_left(&self.core.db.by_key(), row.root_id).await?,
+        })
+    }
+}
