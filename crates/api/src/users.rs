@@ -47,7 +47,7 @@ operation! {
     credentials: Browser,
     audit: "user.sign_out",
 
-    /// Show who the caller is: the current user and credential.
+    /// Show who the caller is (whoami): the current user and credential.
     GetMe: GET "/v1/me",
     input: {},
     output: Me,

@@ -1,6 +1,7 @@
 //! The `beeuni` binary: the server, its operator's commands, and the CLI.
 
 mod admin;
+mod mcp;
 mod serve;
 mod settings;
 mod storage;

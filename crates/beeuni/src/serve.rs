@@ -36,6 +36,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
     Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions);
+    crate::mcp::mount(&mut routes, &core, &settings.mcp);
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;
 

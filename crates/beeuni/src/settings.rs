@@ -36,6 +36,9 @@ pub struct Settings {
     #[command(flatten)]
     pub repositories: beeuni_projects::Limits,
 
+    #[command(flatten)]
+    pub mcp: crate::mcp::McpSettings,
+
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]
     pub clock_file: Option<PathBuf>,

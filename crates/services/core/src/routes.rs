@@ -17,10 +17,10 @@ pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
     routes.of(core).add(search_routes).add(describe_route);
 }
 
-/// Whether a caller with a token has any use for the route.
+/// Whether a tool has any use for the route.
 fn is_offered(spec: &Spec) -> bool {
     let is_for_tokens = !matches!(spec.credentials, Credentials::Agent | Credentials::Browser);
-    is_for_tokens && !spec.is_raw() && spec.path().starts_with("/v1/")
+    is_for_tokens && !spec.is_raw() && spec.path().starts_with("/v1/") && !spec.path().starts_with("/v1/oauth/")
 }
 
 fn document(spec: &Spec) -> String {

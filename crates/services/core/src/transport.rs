@@ -9,7 +9,7 @@ use std::{
 };
 
 use beeuni_api::{
-    Body, Client, Kind, Operation, Problem, Request, RequestId, Response, SessionId, Transport, audit::Outcome,
+    Body, Client, Kind, Operation, Problem, Request, RequestId, Response, SessionId, Transport, UserId, audit::Outcome,
     server::ServeMcp,
 };
 use futures_util::future::BoxFuture;
@@ -93,11 +93,13 @@ impl Core {
         Client::new(Arc::new(InProcess { core: self.clone(), channel, caller: None, has_called: false.into() }))
     }
 
-    /// A client that calls as the holder of the request's bearer token, which must be good.
-    pub async fn client_of_bearer(self: &Arc<Self>, request: &Request) -> Result<Client, Problem> {
-        let (caller, channel) = (Some(self.authenticate(request, Kind::Raw).await?), Channel::of(request));
-        let client = Client::new(Arc::new(InProcess { core: self.clone(), channel, caller, has_called: false.into() }));
-        let token = request.headers().get(header::AUTHORIZATION).into_iter();
-        Ok(token.fold(client, |client, token| client.with_header(header::AUTHORIZATION, token.clone())))
+    /// A client that calls as the holder of the request's bearer token, which must be good, and who that is.
+    pub async fn client_of_bearer(self: &Arc<Self>, request: &Request) -> Result<(Client, UserId), Problem> {
+        let caller = self.authenticate(request, Kind::Raw).await?;
+        let (user_id, channel) = (caller.user_id, Channel::of(request));
+        let transport = InProcess { core: self.clone(), channel, caller: Some(caller), has_called: false.into() };
+        let token = request.headers().get(header::AUTHORIZATION).into_iter().cloned();
+        let with_token = |client: Client, token| client.with_header(header::AUTHORIZATION, token);
+        Ok((token.fold(Client::new(Arc::new(transport)), with_token), user_id))
     }
 }

@@ -1,0 +1,30 @@
+//! The tools, one file a family. To add one, declare it with `tool!`, write its function, and list it here.
+
+mod api;
+mod cli;
+mod projects;
+mod sandbox;
+mod sessions;
+
+use crate::tool::Tool;
+
+/// In the order of `tools/list`.
+pub(crate) fn all() -> Vec<Tool> {
+    let slots = cli::Slots::default();
+    vec![
+        Tool::new(projects::list_projects),
+        Tool::new(sessions::start_session),
+        Tool::new(sessions::send_message),
+        Tool::new(sessions::read_session).with_long_results(),
+        Tool::new(sessions::list_sessions),
+        Tool::new(sandbox::run_command),
+        Tool::new(sandbox::read_file).with_long_results(),
+        Tool::new(sandbox::write_file),
+        Tool::new(sandbox::list_files).with_long_results(),
+        Tool::new(projects::read_skill).with_long_results(),
+        Tool::with_caller(move |caller, arguments| cli::beeuni(slots.clone(), caller, arguments)),
+        Tool::new(api::search_api),
+        Tool::new(api::describe_api),
+        Tool::new(api::call_api).with_long_results(),
+    ]
+}
