@@ -1,17 +1,19 @@
 //! Turns text into the terms that are matched.
 
+use std::collections::HashMap;
+
 use frostem::{Algorithm, Stemmer};
 
 const STOP_WORDS: &[&str] = &[
     "a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "for", "from", "how", "in", "is", "it", "its", "of",
-    "on", "or", "s", "that", "the", "this", "to", "what", "which", "with",
+    "on", "one", "or", "s", "that", "the", "this", "to", "what", "which", "with",
 ];
 
-/// Words that people and APIs use for one thing. Each also counts as its group, so the very word still ranks first.
+/// Words that people and APIs use for one thing. A rare one would otherwise outweigh the noun beside it.
 const SYNONYMS: &[&[&str]] = &[
     &["create", "add", "make", "new"],
     &["delete", "remove", "rm", "revoke", "unset", "destroy"],
-    &["list", "ls", "all", "show"],
+    &["list", "ls"],
     &["get", "read", "show", "fetch", "view", "info"],
     &["update", "set", "change", "edit", "modify"],
     &["search", "find"],
@@ -24,16 +26,16 @@ const SYNONYMS: &[&[&str]] = &[
 
 pub(crate) struct Terms {
     stemmer: Stemmer,
-    /// Each synonym's stem, and the term of its group.
-    groups: Vec<(String, String)>,
+    /// From a synonym's stem to the first word of its group.
+    synonyms: HashMap<String, &'static str>,
 }
 
 impl Terms {
     pub(crate) fn new() -> Self {
         let stemmer = Stemmer::new(Algorithm::English);
         let synonyms = SYNONYMS.iter().flat_map(|group| group.iter().map(|word| (word, group[0])));
-        let groups = synonyms.map(|(word, first)| (stemmer.stem(word).into_owned(), format!("~{first}"))).collect();
-        Self { stemmer, groups }
+        let synonyms = synonyms.map(|(word, first)| (stemmer.stem(word).into_owned(), first)).collect();
+        Self { stemmer, synonyms }
     }
 }
 
@@ -42,8 +44,7 @@ impl bm25::Tokenizer for Terms {
         let mut terms = Vec::new();
         for word in words(text).split_whitespace().filter(|word| !STOP_WORDS.contains(word)) {
             let stem = self.stemmer.stem(word).into_owned();
-            terms.extend(self.groups.iter().filter(|(synonym, _)| *synonym == stem).map(|(_, group)| group.clone()));
-            terms.push(stem);
+            terms.push(self.synonyms.get(&stem).map_or(stem, |first| (*first).to_owned()));
         }
         terms
     }

@@ -1,13 +1,13 @@
+mod mcp;
 #[allow(dead_code)]
 mod model;
-mod mcp;
 mod oauth;
 mod person;
 mod project;
 mod server;
 
-pub use model::*;
 pub use mcp::*;
+pub use model::*;
 pub use oauth::*;
 pub use person::*;
 pub use project::*;
