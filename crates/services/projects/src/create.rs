@@ -15,7 +15,7 @@ use crate::{
     deletion::{PURGE, RESTORABLE_FOR},
     import::Upstream,
     repository::Repository,
-    settings::require_free_name,
+    settings::require_room,
 };
 
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
@@ -43,7 +43,7 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     let (core, caller, account_id, project_id) =
         (&service.core, proof.caller(), proof.account_id, ProjectId::generate());
     let upstream = Upstream::parse(from, token)?;
-    require_free_name(&core.db, account_id, project_id, &name).await?;
+    require_room(&core.db, account_id, project_id, &name).await?;
 
     let tx = writer.begin().await?;
     // If the project never comes to be, this clears away its repository.
@@ -69,7 +69,7 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     let (url, login) = (upstream.map(|upstream| upstream.url), login.as_deref().map(Blob));
     let tx = writer.begin().await?;
     tx.lock(account_id.as_str()).await?;
-    require_free_name(&*tx, account_id, project_id, &name).await?;
+    require_room(&*tx, account_id, project_id, &name).await?;
     let row = params![project_id, account_id, name, main.branch, main.commit, url, login, core.clock.now()];
     tx.execute(INSERT, row).await?;
     tx.execute(MANAGE, params![project_id, account_id, caller.user_id, ProjectRole::Manager]).await?;

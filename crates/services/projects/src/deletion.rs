@@ -9,7 +9,7 @@ use beeuni_api::{
 use beeuni_core::{Call, Job, JobKind, Result, Routes};
 use beeuni_db::{Query, Sql, params, sql};
 
-use crate::{Projects, settings::require_free_name};
+use crate::{Projects, settings::require_room};
 
 /// For the services below to work. The key is the project's id, and the project may have been restored since.
 pub const PROJECT_DELETED: JobKind = JobKind("project.deleted");
@@ -63,7 +63,7 @@ async fn restore_project(service: Arc<Projects>, Call { proof, writer, .. }: Cal
     let name = name.ok_or_else(|| {
         Problem::not_found("This project was deleted over 30 days ago, and is gone. Push a clone of it to a new one.")
     })?;
-    require_free_name(&*tx, proof.account_id, project_id, &name).await?;
+    require_room(&*tx, proof.account_id, project_id, &name).await?;
     core.jobs.cancel(&tx, PURGE, project_id.as_str()).await?;
     tx.commit(name).await?;
     service.describe(project_id, proof.caller()).await

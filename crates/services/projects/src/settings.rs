@@ -12,6 +12,8 @@ use beeuni_manifest::check_model_id;
 
 use crate::{Projects, state::ProjectRow};
 
+const MAX_PROJECTS: usize = 1000;
+
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
     routes.of(projects).add(list_projects).add(get_project).add(update_project);
 }
@@ -63,12 +65,16 @@ async fn get_project(service: Arc<Projects>, Call { proof, .. }: Call<GetProject
     service.describe(proof.project_id, proof.caller()).await
 }
 
-/// People name projects on the command line. To rely on the answer, lock the account first.
-pub(crate) async fn require_free_name(db: &impl Query, account: AccountId, own: ProjectId, name: &str) -> Result<()> {
+/// An account has room for a project if its name is free, since people type it. Lock the account to rely on that.
+pub(crate) async fn require_room(db: &impl Query, account: AccountId, own: ProjectId, name: &str) -> Result<()> {
     const OTHERS: Sql =
         sql!("SELECT name FROM projects WHERE account_id = $1 AND project_id <> $2 AND deleted_at IS NULL");
     // Compared here, since the two databases disagree on the case of letters beyond ASCII.
     let (others, wanted): (Vec<String>, _) = (db.all(OTHERS, params![account, own]).await?, name.to_lowercase());
+    if others.len() >= MAX_PROJECTS {
+        let detail = format!("An account holds at most {MAX_PROJECTS} projects. Remove one with `beeuni projects rm`.");
+        return Err(Problem::conflict(detail).into());
+    }
     let Some(taken) = others.iter().find(|other| other.to_lowercase() == wanted) else { return Ok(()) };
     let detail = format!("This account already has a project named {}. Rename one of the two.", excerpt(taken));
     Err(Problem::conflict(detail).with_code("name_taken").into())
@@ -87,7 +93,7 @@ async fn update_project(service: Arc<Projects>, call: Call<UpdateProject>) -> Re
     let tx = writer.begin().await?;
     if let Some(name) = &name {
         tx.lock(proof.account_id.as_str()).await?;
-        require_free_name(&*tx, proof.account_id, proof.project_id, name).await?;
+        require_room(&*tx, proof.account_id, proof.project_id, name).await?;
     }
     tx.execute(UPDATE, params![proof.project_id, name, default_model, protect_main]).await?;
     let changes = [

@@ -59,11 +59,9 @@ async fn advertise(service: Arc<Projects>, Call { proof, request, .. }: Call<Git
 
 async fn fetch(service: Arc<Projects>, Call { proof, request, .. }: Call<GitFetch>) -> Result<GitReply> {
     let git = service.repositories.of(proof.project_id).upload_pack(speaks_version_2(&request), &[]);
-    let mut wishes = Vec::new();
-    wire::body(request, MAX_FETCH_REQUEST_MIB, "Fetch fewer branches at once.")
-        .read_to_end(&mut wishes)
-        .await
-        .map_err(unreadable)?;
+    let (mut limited, mut wishes) = (wire::Limited::new(wire::body(request), MAX_FETCH_REQUEST_MIB), Vec::new());
+    limited.body.read_to_end(&mut wishes).await.map_err(unreadable)?;
+    limited.check("Fetch fewer branches at once.")?;
     service.follow_row(proof.project_id).await?;
     reply("git-upload-pack-result", git.stream(wishes.into())?)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use beeuni_api::{GitReply, Problem, audit::Outcome, can, projects::GitPush};
 use beeuni_core::{Allowed, Call, Error, Result, audit::Writer};
 use gix::objs::Kind;
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::{
     TIDY, reply,
@@ -16,6 +16,8 @@ use super::{
     wire::{self, Commands, Update},
 };
 use crate::{Projects, main_branch::Move, repository::Incoming};
+
+const MAX_DRAINED_BYTES: u64 = 8 << 30;
 
 struct Push<'a> {
     service: &'a Projects,
@@ -28,7 +30,7 @@ struct Push<'a> {
 
 pub(super) async fn push(service: Arc<Projects>, call: Call<GitPush>) -> Result<GitReply> {
     let Call { proof, writer, request, .. } = call;
-    let mut body = wire::body(request, service.limits.max_push_mib, "Push fewer commits at once, or smaller files.");
+    let mut body = wire::body(request);
     let commands = Commands::read(&mut body).await?;
     let names = commands.updates.iter().map(|update| update.name.trim_start_matches("refs/heads/"));
     let target = names.take(100).collect::<Vec<_>>().join(", ");
@@ -41,7 +43,7 @@ pub(super) async fn push(service: Arc<Projects>, call: Call<GitPush>) -> Result<
     }
     push.carry_out(&mut body, &target).await;
     // Git reads no answer until it has sent everything.
-    let _ = tokio::io::copy(&mut body, &mut tokio::io::sink()).await;
+    let _ = tokio::io::copy(&mut body.take(MAX_DRAINED_BYTES), &mut tokio::io::sink()).await;
 
     let refusals: Vec<_> = push.plans.into_iter().map(|(_, plan)| plan.err()).collect();
     if let Some(first) = refusals.iter().flatten().next() {
@@ -85,7 +87,10 @@ impl Push<'_> {
         if self.plans.iter().all(|(update, _)| update.deletes()) {
             return Ok(objects);
         }
-        objects.receive(pack).await?;
+        let mut pack = wire::Limited::new(pack, self.service.limits.max_push_mib);
+        let received = objects.receive(&mut pack.body).await;
+        pack.check("Push fewer commits at once, or leave out large files.")?;
+        received?;
         if repository.packed_bytes() + objects.packed_bytes() > self.service.limits.repository_bytes() {
             return Err(self.service.repository_is_full().into());
         }

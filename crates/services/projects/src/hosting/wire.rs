@@ -10,7 +10,7 @@ use bytes::{Buf, Bytes};
 use flate2::write::GzDecoder;
 use futures_util::{StreamExt, stream};
 use http::header;
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, AsyncReadExt, Take};
 use tokio_util::io::StreamReader;
 
 use crate::repository::unreadable;
@@ -21,8 +21,8 @@ const MAX_UPDATES: usize = 10_000;
 const MAX_COMMAND_BYTES: usize = 2000;
 const MAX_REPORT_LINE_CHARS: usize = 2000;
 
-/// A request's body as it arrives, unzipped. Past `max_mib` it fails with a problem that ends in `next_step`.
-pub(super) fn body(request: Request, max_mib: u32, next_step: &'static str) -> impl AsyncRead + Unpin + Send {
+/// A request's body as it arrives, unzipped.
+pub(super) fn body(request: Request) -> impl AsyncRead + Unpin + Send {
     let is_zipped =
         request.headers().get(header::CONTENT_ENCODING).is_some_and(|name| name == "gzip" || name == "x-gzip");
     let start = (request.into_body().into_stream(), Bytes::new(), is_zipped.then(|| GzDecoder::new(Vec::new())));
@@ -40,16 +40,26 @@ pub(super) fn body(request: Request, max_mib: u32, next_step: &'static str) -> i
         decoder.flush()?;
         io::Result::Ok(Some((Bytes::from(std::mem::take(decoder.get_mut())), (chunks, rest, zip))))
     });
+    StreamReader::new(chunks.fuse().boxed())
+}
 
-    let mut room = Some(u64::from(max_mib) << 20);
-    let limited = chunks.map(move |chunk| {
-        let chunk = chunk?;
-        room = room.and_then(|room| room.checked_sub(chunk.len() as u64));
-        room.map(|_| chunk).ok_or_else(|| {
-            io::Error::other(Problem::too_large(format!("This sends over the limit of {max_mib} MiB. {next_step}")))
-        })
-    });
-    StreamReader::new(limited.fuse().boxed())
+/// Reads no more than it takes to see that a body is over a limit.
+pub(super) struct Limited<R> {
+    pub(super) body: Take<R>,
+    max_mib: u32,
+}
+
+impl<R: AsyncRead + Unpin> Limited<R> {
+    pub(super) fn new(body: R, max_mib: u32) -> Self {
+        Self { body: body.take((u64::from(max_mib) << 20) + 1), max_mib }
+    }
+
+    pub(super) fn check(&self, next_step: &str) -> Result<(), Problem> {
+        match self.body.limit() {
+            0 => Err(Problem::too_large(format!("This sends over the limit of {} MiB. {next_step}", self.max_mib))),
+            _ => Ok(()),
+        }
+    }
 }
 
 pub(super) fn packet(content: impl AsRef<[u8]>) -> Vec<u8> {
@@ -151,15 +161,10 @@ mod tests {
         zip.write_all(bytes).unwrap();
         let pieces: Vec<_> = zip.finish().unwrap().chunks(piece_bytes).map(Bytes::copy_from_slice).map(Ok).collect();
         let request = http::Request::builder().header(header::CONTENT_ENCODING, "gzip");
-        let mut body = body(request.body(beeuni_api::Body::from_stream(stream::iter(pieces))).unwrap(), 1, "");
+        let mut body = body(request.body(beeuni_api::Body::from_stream(stream::iter(pieces))).unwrap());
         let (commands, mut pack) = (Commands::read(&mut body).await?, Vec::new());
         body.read_to_end(&mut pack).await.map_err(unreadable)?;
         Ok((commands.updates, pack))
-    }
-
-    #[test]
-    fn the_limit_counts_what_a_zipped_body_stands_for() {
-        assert_eq!(receive(&[FLUSH, &vec![0; 2 << 20]].concat(), 4096).unwrap_err().status, 413);
     }
 
     proptest! {

@@ -110,9 +110,7 @@ impl Git {
 
 /// Why a request's body could not be read.
 pub(crate) fn unreadable(error: io::Error) -> Problem {
-    error
-        .downcast()
-        .unwrap_or_else(|error| Problem::invalid_input(format!("The request broke off ({error}). Try again.")))
+    Problem::invalid_input(format!("The request broke off ({error}). Try again."))
 }
 
 async fn complaint(mut stderr: impl AsyncRead + Unpin) -> io::Result<String> {

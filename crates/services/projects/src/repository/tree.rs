@@ -1,6 +1,6 @@
 //! The files of one commit.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use beeuni_api::{
     Problem, excerpt,
@@ -14,11 +14,13 @@ const MAX_LINKS: usize = 16;
 const MAX_LINK_BYTES: u64 = 4096;
 const MAX_BLOB_IN_MEMORY: u64 = 4 << 20;
 /// A few small trees can name billions of files.
-const MAX_WALKED: usize = 2_000_000;
+const MAX_WALKED: usize = 10_000_000;
 
 pub(crate) struct Tree<'a> {
     git: &'a gix::Repository,
     root: ObjectId,
+    /// How many entries of folders have been read.
+    walked: Cell<usize>,
 }
 
 pub(crate) enum Blob {
@@ -49,7 +51,7 @@ impl Node {
 impl<'a> Tree<'a> {
     pub(super) fn of(git: &'a gix::Repository, commit: ObjectId) -> Result<Self> {
         let root = git.find_commit(commit).and_then(|commit| commit.tree_id()).map_err(Error::internal)?;
-        Ok(Self { git, root: root.detach() })
+        Ok(Self { git, root: root.detach(), walked: Cell::new(0) })
     }
 
     fn children(&self, folder: &Node, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<Node>> {
@@ -58,6 +60,12 @@ impl<'a> Tree<'a> {
         }
         let tree = self.git.find_tree(folder.id).map_err(Error::internal)?;
         let entries = tree.decode().map_err(Error::internal)?.entries;
+        self.walked.update(|walked| walked + entries.len());
+        if self.walked.get() > MAX_WALKED {
+            let detail =
+                format!("This reads over {MAX_WALKED} entries of folders. Use smaller folders, or a subfolder.");
+            return Err(Problem::too_large(detail).into());
+        }
         Ok(entries.iter().filter(|entry| wanted(entry.filename)).map(|entry| folder.child(entry)).collect())
     }
 
@@ -118,20 +126,13 @@ impl<'a> Tree<'a> {
     pub(crate) fn list(&self, path: &str, offset: Option<u64>) -> Result<FileListing> {
         let steps: Vec<_> = path.split('/').filter(|step| !matches!(*step, "" | ".")).collect();
         let mut pending = vec![Node { path: steps.join("/"), ..self.require(path)? }];
-        let (mut walked, mut failure) = (0, None);
+        let mut failure = None;
         let mut next_file = || loop {
             let Some(node) = pending.pop() else { return Ok(None) };
             if node.kind != EntryKind::Folder {
                 return Ok(Some(FileEntry { path: node.path, kind: node.kind, size: None }));
             }
-            let children = self.children(&node, |_| true)?;
-            walked += children.len();
-            if walked > MAX_WALKED {
-                return Err(
-                    Problem::too_large(format!("This walks over {MAX_WALKED} entries. List a subfolder.")).into()
-                );
-            }
-            pending.extend(children.into_iter().rev());
+            pending.extend(self.children(&node, |_| true)?.into_iter().rev());
         };
         let files = std::iter::from_fn(|| next_file().map_err(|error: Error| failure = Some(error)).ok()?);
         let page = FileListing::page(files, offset);
