@@ -8,6 +8,7 @@ mod support;
 
 mod audit;
 mod cli;
+mod corpus;
 mod mcp;
 mod oauth;
 mod people;

@@ -90,15 +90,14 @@ impl Item for Host {
 pub(crate) struct WordOrList<I>(pub(crate) Option<Vec<String>>, PhantomData<I>);
 
 impl<I: Item> WordOrList<I> {
+    /// Refuses a key with no value: with its items commented out, a list must not come to mean everything.
+    pub(crate) fn given<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Self>, D::Error> {
+        deserializer.deserialize_any(Self(None, PhantomData)).map(Some)
+    }
+
     pub(crate) fn schema(_: &mut SchemaGenerator) -> Schema {
         let list = json_schema!({ "type": "array", "items": { "type": "string" } });
         json_schema!({ "anyOf": [{ "enum": [I::EVERY, "none"] }, list] })
-    }
-}
-
-impl<'de, I: Item> Deserialize<'de> for WordOrList<I> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(None, PhantomData))
     }
 }
 

@@ -43,12 +43,15 @@ struct AgentEntry {
     #[schemars(with = "Option<String>")]
     model: Option<ModelId>,
     /// The secrets that its sandbox gets as environment variables. By default, none.
+    #[serde(deserialize_with = "WordOrList::given")]
     #[schemars(schema_with = "WordOrList::<SecretName>::schema")]
     secrets: Option<WordOrList<SecretName>>,
     /// The project's skills that it may load. By default, all.
+    #[serde(deserialize_with = "WordOrList::given")]
     #[schemars(schema_with = "WordOrList::<SkillName>::schema")]
     skills: Option<WordOrList<SkillName>>,
     /// Where its sandbox may connect. By default, to public addresses.
+    #[serde(deserialize_with = "WordOrList::given")]
     #[schemars(schema_with = "WordOrList::<Host>::schema")]
     network: Option<WordOrList<Host>>,
 }

@@ -11,7 +11,8 @@ const MAX_NODES: usize = 50_000;
 pub(crate) fn parse<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, Fault> {
     let mut options = serde_saphyr::options! { with_snippet: false, emit_comments: false };
     options.budget = serde_saphyr::budget! { max_depth: MAX_DEPTH, max_nodes: MAX_NODES };
-    serde_saphyr::from_str_with_options(text, options)
+    // Text that was copied from a web page has these in place of spaces.
+    serde_saphyr::from_str_with_options(&text.replace('\u{a0}', " "), options)
         .map_err(|error| fault_at(path, error.location(), explain(error.original_error())))
 }
 
@@ -33,7 +34,9 @@ fn explain(error: &Error) -> String {
             format!("It has over {MAX_DEPTH} levels or {MAX_NODES} values, or too many aliases. Simplify it.")
         }
         Error::MultipleDocuments { .. } => "A second YAML document starts here. Remove the `---` before it.".into(),
-        Error::SerdeInvalidType { expected, .. } => format!("This is the wrong kind of value. Write {expected}."),
+        Error::SerdeInvalidType { expected, .. } => {
+            format!("The value is missing, or of the wrong kind. Write {expected}.")
+        }
         Error::Message { msg, .. } => msg.clone(),
         other => format!(
             "This is not the YAML that belongs here: {}. Indent with spaces, write `key: value`, and put quotes \

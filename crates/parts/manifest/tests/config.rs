@@ -60,6 +60,7 @@ fn each_fault_has_its_line_column_and_cause() {
         ("agents:\n  a:\n    secrets: [A, all]\n", (3, 18), "stands alone"),
         ("agents:\n  a:\n    secrets:\n      - A\n      - B=c\n", (5, 9), "not a secret's name"),
         ("agents:\n  a:\n    network: false\n", (3, 5), "Write public, none, or a list"),
+        ("agents:\n  a:\n    network:\n    # - a.com\n", (3, 5), "The value is missing"),
         ("agents:\n  a:\n    network: [https://a.com]\n", (3, 15), "names no host"),
         ("agents:\n  - a\n", (2, 3), "`key: value`"),
         ("agents:\n\ta:\n", (2, 2), "Indent with spaces"),
@@ -117,10 +118,11 @@ proptest! {
     fn files_mean_the_same_however_they_were_saved(
         start in "\u{feff}?\n{0,2}",
         line_break in " {0,2}(\n|\r\n|\r)",
+        space in "[ \u{a0}]",
         manifest in "(?i-u:beeuni[.]ya?ml)",
         skill in "(?i-u:skills/notes/skill[.]md)",
     ) {
-        let saved = |text: &str| format!("{start}{}", text.replace('\n', &line_break));
+        let saved = |text: &str| format!("{start}{}", text.replace(' ', &space).replace('\n', &line_break));
         let config = load(&[(&manifest, &saved(MANIFEST)), (&skill, &saved(SKILL))]).unwrap();
 
         prop_assert_eq!(&config.agents, &load(&[("beeuni.yaml", MANIFEST)]).unwrap().agents);
