@@ -70,6 +70,12 @@ impl FromStr for HostRule {
 }
 
 impl HostRule {
+    /// Whether it matches this name or address, on some port.
+    pub fn names(&self, host: &str) -> bool {
+        let host = parse_host(host).or_else(|| parse_host(&format!("[{host}]")));
+        host.is_some_and(|host| self.matches(&host, address_of(&host), self.port.unwrap_or_default()))
+    }
+
     /// `address` is what the host resolved to, where that is known.
     pub(crate) fn matches(&self, host: &Host, address: Option<IpAddr>, port: u16) -> bool {
         self.port.is_none_or(|own| own == port)

@@ -1,1 +1,33 @@
-//! The guest, its protocol and the local sandbox provider.
+//! Sandboxes: the guest that runs inside one, the protocol that it speaks, and the launcher for this machine.
+
+mod client;
+mod error;
+#[cfg(target_os = "linux")]
+mod guest;
+#[cfg_attr(not(target_os = "linux"), path = "local/unsupported.rs")]
+pub mod local;
+mod protocol;
+#[cfg(target_os = "linux")]
+mod sys;
+
+use std::net::{Ipv4Addr, SocketAddrV4};
+
+pub use client::{Connection, Guest};
+pub use error::Error;
+pub use protocol::{Command, Entry, EntryKind, Found, Limits, Match, Output, Port, Report, Search};
+
+pub const WORKSPACE: &str = "/workspace";
+pub const HOME: &str = "/home/agent";
+/// Where a sandbox sees its project's git objects.
+pub const OBJECTS: &str = "/run/beeuni/objects";
+
+impl Port {
+    /// Commands cannot listen on so low a port, so these never clash with theirs.
+    pub const fn address(self) -> SocketAddrV4 {
+        let port = match self {
+            Self::Api => 887,
+            Self::Proxy => 888,
+        };
+        SocketAddrV4::new(Ipv4Addr::new(127, 0, 0, 2), port)
+    }
+}

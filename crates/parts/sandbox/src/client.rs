@@ -1,0 +1,135 @@
+//! The server's side of the protocol. Nothing that a guest answers is trusted to be small, prompt or true.
+
+use std::{io, time::Duration};
+
+use futures_util::{Stream, future::BoxFuture, stream};
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use crate::{
+    Command, Entry, Error, Found, Port, Report, Search, WORKSPACE,
+    protocol::{Request, receive, send},
+};
+
+/// How long a guest may take, beyond any wait that it was asked for.
+const PATIENCE: Duration = Duration::from_secs(30);
+const CHORE_TIMEOUT: Duration = Duration::from_secs(1800);
+const CHUNK_BYTES: usize = 64 << 10;
+
+pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
+
+pub type Connection = Box<dyn Duplex>;
+
+/// How a provider reaches one of its guests. Dropping it ends the guest.
+pub(crate) trait Link: Send + Sync {
+    fn connect(&self) -> BoxFuture<'_, io::Result<Connection>>;
+
+    /// Returns once for each connection that waits to be accepted, and fails once the guest has ended.
+    fn knock(&self) -> BoxFuture<'_, io::Result<()>>;
+
+    /// Returns when none of the sandbox's processes is left.
+    fn stop(&self) -> BoxFuture<'_, ()>;
+}
+
+/// A running sandbox.
+pub struct Guest(pub(crate) Box<dyn Link>);
+
+impl Guest {
+    async fn exchange<T: DeserializeOwned>(&self, request: Request, content: &[u8]) -> Result<(T, Connection), Error> {
+        let wait = match request {
+            Request::Run { wait, .. } | Request::Follow { wait, .. } => wait,
+            _ => Duration::ZERO,
+        };
+        let exchange = async {
+            let mut connection = self.0.connect().await?;
+            send(&mut connection, &request).await?;
+            // A guest that refuses the content hangs up on it, and its answer says why.
+            let _ = connection.write_all(content).await;
+            Ok((receive::<Result<T, Error>>(&mut connection).await??, connection))
+        };
+        tokio::time::timeout(wait.saturating_add(PATIENCE), exchange).await.unwrap_or_else(|_| {
+            Err(Error::Unavailable("The sandbox does not answer. Try again, or stop the session to restart it.".into()))
+        })
+    }
+
+    async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, Error> {
+        Ok(self.exchange(request, &[]).await?.0)
+    }
+
+    pub async fn run(&self, command: Command, wait: Duration) -> Result<Report, Error> {
+        self.ask(Request::Run { command, wait }).await
+    }
+
+    /// Runs a script of the server's own in the workspace, which leaves no record and must succeed.
+    pub async fn run_chore(&self, script: &str, variables: &[(&str, &str)]) -> Result<(), Error> {
+        let command = Command {
+            job_id: "chore".into(),
+            script: script.into(),
+            cwd: WORKSPACE.into(),
+            timeout: CHORE_TIMEOUT,
+            environment: variables.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect(),
+            is_recorded: false,
+        };
+        match self.run(command, CHORE_TIMEOUT).await? {
+            Report { exit_code: Some(0), .. } => Ok(()),
+            Report { notes, .. } if !notes.is_empty() => Err(Error::Limit(notes.join(" "))),
+            Report { stderr, .. } => Err(Error::Invalid(format!("{:.1000}", String::from_utf8_lossy(&stderr.tail).trim()))),
+        }
+    }
+
+    pub async fn follow(&self, job_id: String, wait: Duration) -> Result<Report, Error> {
+        self.ask(Request::Follow { job_id, wait }).await
+    }
+
+    pub async fn cancel(&self, job_id: String) -> Result<Report, Error> {
+        self.ask(Request::Cancel { job_id }).await
+    }
+
+    /// The file as long as it was when opened. One that is cut short ends with an error.
+    pub async fn read(&self, path: String) -> Result<impl Stream<Item = io::Result<Vec<u8>>> + use<>, Error> {
+        let (length, connection) = self.exchange::<u64>(Request::Read { path }, &[]).await?;
+        Ok(stream::try_unfold(connection.take(length), |mut rest| async move {
+            let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+            match (rest.read_buf(&mut chunk).await?, rest.limit()) {
+                (0, 0) => Ok(None),
+                (0, _) => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file was cut short")),
+                _ => Ok(Some((chunk, rest))),
+            }
+        }))
+    }
+
+    /// Replaces the file in one step, and returns its full path. A durable write outlasts a power cut.
+    pub async fn write(&self, path: String, content: &[u8], is_durable: bool) -> Result<String, Error> {
+        Ok(self.exchange(Request::Write { path, length: content.len() as u64, is_durable }, content).await?.0)
+    }
+
+    /// In order of name.
+    pub async fn list(&self, path: String) -> Result<Vec<Entry>, Error> {
+        self.ask(Request::List { path }).await
+    }
+
+    pub async fn search(&self, search: Search) -> Result<Found, Error> {
+        self.ask(Request::Search(search)).await
+    }
+
+    /// How long it is since a job last ran: zero while one does.
+    pub async fn idle_time(&self) -> Result<Duration, Error> {
+        self.ask(Request::IdleTime).await
+    }
+
+    /// Waits until there is a connection to [`accept`](Self::accept), and is false once the guest has ended.
+    /// It is safe to cancel.
+    pub async fn has_caller(&self) -> bool {
+        self.0.knock().await.is_ok()
+    }
+
+    pub async fn accept(&self) -> Result<(Port, Connection), Error> {
+        self.exchange(Request::Accept, &[]).await
+    }
+
+    /// Returns when none of the sandbox's processes is left.
+    pub async fn stop(&self) {
+        self.0.stop().await;
+    }
+}
