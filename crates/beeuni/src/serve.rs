@@ -7,7 +7,7 @@ use beeuni_core::{Channel, Clock, Core, Routes, Vault};
 use beeuni_identity::Identity;
 use beeuni_net::Egress;
 use beeuni_projects::Projects;
-use beeuni_sessions::Sessions;
+use beeuni_sessions::{SandboxHost, Sessions};
 use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
@@ -19,13 +19,16 @@ pub async fn run(settings: Settings) -> Result<()> {
     let colour = std::io::stderr().is_terminal();
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(colour).init();
 
+    #[cfg(unix)]
+    prepare_for_sandboxes();
     let data_dir = settings.storage.data_dir()?;
     let _only_server = lock(&data_dir)?;
     let listener = TcpListener::bind(settings.listen)
         .await
         .with_context(|| format!("cannot listen on {} (choose another address with --listen)", settings.listen))?;
     let db = settings.storage.open_database().await?;
-    let vault = Vault::load(&db, settings.key_file.as_ref().unwrap_or(&data_dir.join("key"))).await?;
+    let key_file = settings.key_file.clone().unwrap_or_else(|| data_dir.join("key"));
+    let vault = Vault::load(&db, &key_file).await?;
     let clock = settings.clock_file.as_deref().map(Clock::ahead_by_file).unwrap_or_default();
     let egress = Egress::guarded(settings.allow_private_host.clone(), "--allow-private-host");
     let core = Core::new(db, clock, vault, egress, settings.public_url(listener.local_addr()?));
@@ -35,7 +38,8 @@ pub async fn run(settings: Settings) -> Result<()> {
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
-    Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions);
+    let host = SandboxHost { settings: settings.sandboxes, data_dir: &data_dir, key_file: &key_file };
+    Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions, host);
     crate::mcp::mount(&mut routes, &core, &settings.mcp);
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;
@@ -54,6 +58,16 @@ pub async fn run(settings: Settings) -> Result<()> {
     }
     core.jobs.stop().await;
     Ok(core.audit.flush().await?)
+}
+
+#[cfg(unix)]
+fn prepare_for_sandboxes() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, umask};
+    // They read git's objects under another user id. What keeps the data private is its folder's mode.
+    umask(rustix::fs::Mode::from_raw_mode(0o022));
+    // Each takes two descriptors, and the usual soft limit is 1024.
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }
 
 /// Two servers on one folder would both run its sandboxes.

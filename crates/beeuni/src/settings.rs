@@ -19,7 +19,7 @@ pub struct Settings {
 
     /// The address that people and clients use, for links and OAuth [default: from --listen]
     #[arg(long, env = "BEEUNI_PUBLIC_URL", value_name = "URL", value_parser = origin)]
-    public_url: Option<String>,
+    pub public_url: Option<String>,
 
     /// The key that encrypts secrets [default: made in the data folder]
     #[arg(long, env = "BEEUNI_KEY_FILE", value_name = "FILE")]
@@ -42,6 +42,9 @@ pub struct Settings {
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]
     pub clock_file: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub sandboxes: beeuni_sessions::SandboxSettings,
 
     #[command(flatten)]
     pub sessions: beeuni_sessions::Caps,

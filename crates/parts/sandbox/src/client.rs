@@ -74,7 +74,9 @@ impl Guest {
         match self.run(command, CHORE_TIMEOUT).await? {
             Report { exit_code: Some(0), .. } => Ok(()),
             Report { notes, .. } if !notes.is_empty() => Err(Error::Limit(notes.join(" "))),
-            Report { stderr, .. } => Err(Error::Invalid(format!("{:.1000}", String::from_utf8_lossy(&stderr.tail).trim()))),
+            Report { stderr, .. } => {
+                Err(Error::Invalid(format!("{:.1000}", String::from_utf8_lossy(&stderr.tail).trim())))
+            }
         }
     }
 

@@ -13,14 +13,30 @@ const MAX_FRAME_BYTES: u32 = 32 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
-    Run { command: Command, wait: Duration },
-    Follow { job_id: String, wait: Duration },
-    Cancel { job_id: String },
+    Run {
+        command: Command,
+        wait: Duration,
+    },
+    Follow {
+        job_id: String,
+        wait: Duration,
+    },
+    Cancel {
+        job_id: String,
+    },
     /// The answer is a length, and that many bytes follow it.
-    Read { path: String },
+    Read {
+        path: String,
+    },
     /// `length` bytes follow. The answer is the full path.
-    Write { path: String, length: u64, is_durable: bool },
-    List { path: String },
+    Write {
+        path: String,
+        length: u64,
+        is_durable: bool,
+    },
+    List {
+        path: String,
+    },
     Search(Search),
     /// How long it is since a job last ran.
     IdleTime,

@@ -1,7 +1,13 @@
 //! All of Beeuni's `unsafe`: the system calls that no library offers safely.
 #![allow(unsafe_code)]
 
-use std::{ffi::CString, io, os::fd::{AsRawFd, OwnedFd}, os::unix::ffi::OsStrExt, path::Path};
+use std::{
+    ffi::CString,
+    io,
+    os::fd::{AsRawFd, OwnedFd},
+    os::unix::ffi::OsStrExt,
+    path::Path,
+};
 
 use rustix::{
     process::{Pid, Resource},
@@ -33,6 +39,14 @@ pub(crate) fn close_inherited_descriptors() -> io::Result<()> {
 pub(crate) fn watch_readable(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
     // SAFETY: it owns the descriptor, which so stays open and the same for as long as it is watched.
     Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
+}
+
+/// A shell or `nohup` may have started the server with these ignored, which commands would inherit.
+pub(crate) fn restore_signals() {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGXFSZ] {
+        // SAFETY: this installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
 }
 
 /// Has the kernel reap this process's children.

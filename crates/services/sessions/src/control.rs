@@ -37,6 +37,7 @@ async fn wake_session(sessions: Arc<Sessions>, Call { proof, writer, .. }: Call<
     session.go_on().await?;
     let row = session.save().await?;
     tx.commit(proof.session_id).await?;
+    sessions.sandboxes.keep_awake(proof.session_id).await?;
     Ok(sessions.describe(row))
 }
 
@@ -56,6 +57,7 @@ impl Sessions {
     /// Waits for a halted turn first, whose next command would start the sandbox again.
     pub(crate) async fn stop_sandbox(&self, session_id: SessionId) -> Result<Row> {
         let row = self.halted(session_id).await?;
+        self.sandboxes.stop(session_id).await;
         Ok(row)
     }
 

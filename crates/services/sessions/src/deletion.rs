@@ -76,11 +76,12 @@ async fn stop_sessions_of_project(sessions: Arc<Sessions>, job: Job) -> Result<(
     );
     let project_id: ProjectId = job.key.parse()?;
     let mut active: Vec<(SessionId, Phase)> = sessions.core.db.all(ALL, params![project_id]).await?;
-    active.retain(|(_, phase)| *phase != Phase::Idle);
+    active.retain(|(session_id, phase)| *phase != Phase::Idle || sessions.sandboxes.is_running(*session_id));
     for (session_id, _) in &active {
         sessions.request_stop(*session_id).await?;
     }
     try_join_all(active.iter().map(|(session_id, _)| sessions.stop_sandbox(*session_id))).await?;
+    sessions.sandboxes.forget_project(project_id).await;
     Ok(())
 }
 
@@ -111,6 +112,7 @@ impl Sessions {
         const ROW: Sql = sql!("DELETE FROM sessions WHERE session_id = $1 RETURNING credential_id");
         const TOKEN: Sql = sql!("DELETE FROM credentials WHERE credential_id = $1");
         const DESCENDANTS: Sql = sql!("UPDATE sessions SET root_id = session_id WHERE root_id = $1");
+        self.sandboxes.remove(session_id).await?;
         // A few at a time, so that others get to write.
         let tx = loop {
             let tx = self.core.db.begin().await?;

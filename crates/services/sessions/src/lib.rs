@@ -10,11 +10,11 @@ mod follow;
 mod idempotency;
 mod list;
 mod live;
-#[expect(dead_code, reason = "sandboxes read the rest")]
 mod outfit;
 mod queue;
 mod recorder;
 mod row;
+mod sandbox;
 mod start;
 mod transcript;
 mod turn;
@@ -25,8 +25,9 @@ use beeuni_api::turn::Agent;
 use beeuni_core::{Core, Routes};
 use beeuni_projects::Projects;
 pub use caps::Caps;
+pub use sandbox::{SandboxHost, SandboxSettings};
 
-use crate::{live::LiveTurns, outfit::Outfitter};
+use crate::{live::LiveTurns, outfit::Outfitter, sandbox::Sandboxes};
 
 /// How soon a turn, or a stream that has nothing to send, notices that its person has lost access.
 const ACCESS_CHECK: Duration = Duration::from_secs(2);
@@ -35,6 +36,7 @@ pub struct Sessions {
     core: Arc<Core>,
     projects: Arc<Projects>,
     outfitter: Outfitter,
+    sandboxes: Arc<Sandboxes>,
     agent: Arc<dyn Agent>,
     caps: Caps,
     live: LiveTurns,
@@ -47,10 +49,12 @@ impl Sessions {
         projects: &Arc<Projects>,
         agent: Arc<dyn Agent>,
         caps: Caps,
+        host: SandboxHost,
     ) -> Arc<Self> {
         let outfitter = Outfitter::new(core, projects);
+        let sandboxes = Sandboxes::mount(routes, core, projects, outfitter.clone(), host);
         let (core, projects, live) = (core.clone(), projects.clone(), LiveTurns::default());
-        let sessions = Arc::new(Self { core, projects, outfitter, agent, caps, live });
+        let sessions = Arc::new(Self { core, projects, outfitter, sandboxes, agent, caps, live });
         start::mount(routes, &sessions);
         list::mount(routes, &sessions);
         transcript::mount(routes, &sessions);

@@ -148,8 +148,8 @@ impl Sessions {
 
     /// Whether the sandbox runs is not stored, since a crash would make it untrue.
     pub(crate) fn state(&self, row: &Row) -> SessionState {
-        let is_running = row.phase != Phase::Idle;
-        let failure: Option<String> = None;
+        let is_running = row.phase != Phase::Idle || self.sandboxes.is_running(row.session_id);
+        let failure = if is_running { None } else { self.sandboxes.failure(row.session_id) };
         let waiting = row.question.iter().map(|Question { text, choices }| Waiting {
             kind: WaitKind::Question,
             text: text.clone(),

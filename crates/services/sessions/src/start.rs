@@ -14,7 +14,7 @@ use crate::{
     Sessions,
     entries::Record,
     idempotency::{self, Key},
-    outfit::IssuedToken,
+    outfit::{IssuedToken, Outfit},
     row::{Locked, Row},
 };
 
@@ -36,6 +36,7 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
     // A client that drives the sandbox itself may have nothing to say.
     let prompt = input.prompt.filter(|prompt| runs_agent || !prompt.trim().is_empty());
     prompt.as_deref().map(|prompt| caps.admit_text(prompt)).transpose()?;
+    sessions.sandboxes.can_isolate().await?;
 
     let project = projects.state(project_id).await?;
     let agent = project.config.agent(input.agent.as_deref()).map_err(Problem::invalid_input)?;
@@ -60,7 +61,7 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
         root_id = parent.root_id;
         agents.extend(parent.agents);
     }
-    let IssuedToken { credential_id, sealed, .. } =
+    let IssuedToken { credential_id, token, sealed } =
         sessions.outfitter.issue_token(&tx, caller.user_id, project_id, session_id).await?;
     let values = params![
         session_id,
@@ -87,11 +88,16 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
     }
     let row = session.save().await?;
 
+    // The sandbox boots while the commit reaches the disk.
+    sessions.sandboxes.start_new(Outfit::new(&row, project, token));
     writer.locate(Place {
         account_id: Some(proof.account_id),
         project_id: Some(project_id),
         session_id: Some(session_id),
     });
-    tx.commit(session_id).await?;
+    if let Err(error) = tx.commit(session_id).await {
+        sessions.sandboxes.remove(session_id).await?;
+        return Err(error);
+    }
     Ok(sessions.describe(row))
 }

@@ -72,6 +72,9 @@ async fn run_turn(sessions: Arc<Sessions>, job: Job) -> Result<()> {
     }
     session.save().await?;
     tx.commit().await?;
+    if is_barred {
+        sessions.sandboxes.stop(session_id).await;
+    }
     Ok(())
 }
 
@@ -138,6 +141,7 @@ impl Sessions {
             transcript: Arc::new(Recorder::open(self, job, row).await?),
             interrupt,
         };
+        let _awake = self.sandboxes.keep_awake(session_id).await?;
         self.live.clear(session_id);
         self.core.signals.notify(session_id.as_str());
         Ok(self.agent.run_turn(turn).await?)

@@ -19,7 +19,8 @@ const MAX_LINKS: usize = 40;
 
 pub(super) fn resolve(path: &str) -> PathBuf {
     let path = Path::new(path);
-    let full = path.strip_prefix("~").map_or_else(|_| Path::new(WORKSPACE).join(path), |rest| Path::new(HOME).join(rest));
+    let full =
+        path.strip_prefix("~").map_or_else(|_| Path::new(WORKSPACE).join(path), |rest| Path::new(HOME).join(rest));
     full.components().collect()
 }
 

@@ -42,7 +42,8 @@ pub(super) struct Job {
 impl Job {
     pub(super) fn new(mark: Mark, folder: Option<PathBuf>, log_cap: u64) -> Self {
         let folder = folder.filter(|folder| fs::create_dir_all(folder).is_ok());
-        let logs = STREAMS.map(|stream| Mutex::new(Log::create(folder.as_ref().map(|folder| folder.join(stream)), log_cap)));
+        let logs =
+            STREAMS.map(|stream| Mutex::new(Log::create(folder.as_ref().map(|folder| folder.join(stream)), log_cap)));
         Self { mark, folder, logs, notes: Mutex::default(), verdict: OnceLock::new(), exit_code: SetOnce::new() }
     }
 

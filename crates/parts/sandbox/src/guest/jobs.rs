@@ -116,7 +116,9 @@ impl Jobs {
         let Some(job) = self.find(job_id) else {
             let folder = self.folder.join(job_id);
             return folder.is_dir().then(|| stored_report(&folder)).ok_or_else(|| {
-                Error::NotFound(format!("This sandbox has no job {job_id}. Check the id; the newest {KEPT_JOBS} are kept."))
+                Error::NotFound(format!(
+                    "This sandbox has no job {job_id}. Check the id; the newest {KEPT_JOBS} are kept."
+                ))
             });
         };
         if tokio::time::timeout(wait, job.exit_code.wait()).await.is_ok() {

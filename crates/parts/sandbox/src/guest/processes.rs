@@ -13,7 +13,8 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, pr
 use crate::sys;
 
 pub(super) fn others() -> io::Result<Vec<Pid>> {
-    let pids = fs::read_dir("/proc")?.filter_map(|entry| Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?));
+    let pids =
+        fs::read_dir("/proc")?.filter_map(|entry| Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?));
     Ok(pids.filter(|pid| !pid.is_init()).collect())
 }
 

@@ -105,7 +105,8 @@ impl Searcher {
 
 fn around(line: &[u8], hit: usize) -> String {
     let line = String::from_utf8_lossy(line);
-    let start = line.floor_char_boundary(hit.saturating_sub(SHOWN_BYTES / 4).min(line.len().saturating_sub(SHOWN_BYTES)));
+    let start =
+        line.floor_char_boundary(hit.saturating_sub(SHOWN_BYTES / 4).min(line.len().saturating_sub(SHOWN_BYTES)));
     let end = line.ceil_char_boundary(start + SHOWN_BYTES);
     let mark = |is_cut| if is_cut { "…" } else { "" };
     format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len()))

@@ -66,7 +66,8 @@ impl Confinement {
             ("tmpfs", "/dev/shm", inert, shared_memory),
             ("devpts", "/dev/pts", MountFlags::NOSUID, "newinstance,ptmxmode=0666,max=64".into()),
         ] {
-            mount(kind, at(place), kind, flags, &*std::ffi::CString::new(options)?).step(format_args!("mount {place}"))?;
+            mount(kind, at(place), kind, flags, &*std::ffi::CString::new(options)?)
+                .step(format_args!("mount {place}"))?;
         }
 
         std::env::set_current_dir(&self.plan.scratch)?;
@@ -124,7 +125,8 @@ impl Confinement {
 
         // Processes are counted for each user namespace, so sandboxes do not share this limit.
         let processes = self.plan.limits.processes + 1 + guest::THREADS;
-        for (resource, most) in [(Resource::Nproc, processes), (Resource::Nofile, MAX_OPEN_FILES), (Resource::Core, 0)] {
+        for (resource, most) in [(Resource::Nproc, processes), (Resource::Nofile, MAX_OPEN_FILES), (Resource::Core, 0)]
+        {
             let most = Some(getrlimit(resource).maximum.map_or(most, |inherited| inherited.min(most)));
             setrlimit(resource, Rlimit { current: most, maximum: most })?;
         }

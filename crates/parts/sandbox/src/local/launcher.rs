@@ -1,11 +1,6 @@
 //! The server's side: it keeps a zygote, and asks it for guests.
 
-use std::{
-    fs, io,
-    os::fd::OwnedFd,
-    path::Path,
-    process::Stdio,
-};
+use std::{fs, io, os::fd::OwnedFd, path::Path, process::Stdio};
 
 use futures_util::future::BoxFuture;
 use rustix::process::{Signal, pidfd_send_signal};

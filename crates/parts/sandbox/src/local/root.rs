@@ -21,6 +21,8 @@ const HOST_FOLDERS: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/li
 /// What programs need from `/etc`, and what holds no credential. A name that ends in `*` is the start of one.
 const HOST_SETTINGS: &str = "alternatives crypto-policies debian_version fonts java-* ld.so.cache localtime \
     mime.types os-release protocols python3* services terminfo";
+/// As private as `/etc`, though it is under `/usr`.
+const LOCAL_SETTINGS: &str = "/usr/local/etc";
 const DEVICES: [&str; 6] = ["/dev/full", "/dev/null", "/dev/random", "/dev/tty", "/dev/urandom", "/dev/zero"];
 const LINKS: [(&str, &str); 9] = [
     ("/dev/fd", "/proc/self/fd"),
@@ -60,6 +62,8 @@ pub(super) fn environment(plan: &Plan) -> Vec<(String, String)> {
         ("SHELL", "/bin/bash"),
         ("LANG", "C.UTF-8"),
         ("TERM", "dumb"),
+        // A git that was built from source looks elsewhere.
+        ("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
         // Both install into the home, which lasts.
         ("NPM_CONFIG_PREFIX", &installs),
         ("PIP_BREAK_SYSTEM_PACKAGES", "1"),
@@ -100,7 +104,8 @@ pub(super) fn build(plan: &Plan, certificates: String) -> io::Result<()> {
     for path in shown.filter(|path| path.exists()).chain(plan.mounts.iter().cloned()) {
         root.show(&path).step(format_args!("show {}", path.display()))?;
     }
-    for path in plan.hidden.iter().map(|path| under(root.0, path)).filter(|path| path.exists()) {
+    let hidden = plan.hidden.iter().map(PathBuf::as_path).chain([Path::new(LOCAL_SETTINGS)]);
+    for path in hidden.map(|path| under(root.0, path)).filter(|path| path.exists() && !path.is_symlink()) {
         match path.is_dir() {
             true => mount("tmpfs", path, "tmpfs", MountFlags::empty(), c"mode=0755")?,
             false => mount_bind("/dev/null", path)?,

@@ -1,0 +1,118 @@
+//! Reading, writing, listing and searching a sandbox's files. The guest does it all: the server opens none of them.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use beeuni_api::{
+    Body, Download, Problem, SessionId, excerpt,
+    files::{EntryKind, FileContent, FileEntry, FileListing, Pager, Window},
+    page_size,
+    sandbox::{
+        DownloadSandboxFile, Encoding, FoundFiles, FoundLine, FoundLines, GlobSandboxFiles, GrepSandboxFiles,
+        ListSandboxFiles, MAX_WRITE_BYTES, ReadSandboxFile, WriteSandboxFile, WrittenFile,
+    },
+};
+use beeuni_core::{Call, Result, Routes, audit::Writer};
+use beeuni_sandbox::{Entry, Found, Match, Search};
+use futures_util::TryStreamExt;
+
+use super::{Sandboxes, problem};
+
+/// For passing over the lines before a page.
+const PAGING_TIME: Duration = Duration::from_secs(40);
+
+pub(super) fn mount(routes: &mut Routes, sandboxes: &Arc<Sandboxes>) {
+    let mut routes = routes.of(sandboxes);
+    routes.add(read_file).add(download_file).add(write_file).add(list_files).add(glob_files).add(grep_files);
+}
+
+async fn read_file(sandboxes: Arc<Sandboxes>, call: Call<ReadSandboxFile>) -> Result<FileContent> {
+    let ReadSandboxFile { path, offset, limit, column, .. } = call.input;
+    call.writer.name_target(&path);
+    let sandbox = sandboxes.reach(call.proof.session_id).await?;
+    let mut chunks = pin!(sandbox.guest.read(path.clone()).await.map_err(problem)?);
+
+    let mut pager = Pager::new(Window { offset, limit, column });
+    let paging = async {
+        while chunks.try_next().await?.is_some_and(|chunk| pager.push(&chunk)) {}
+        Ok(())
+    };
+    let failed = |why: &str| Problem::conflict(format!("{} {why}", excerpt(&path)));
+    tokio::time::timeout(PAGING_TIME, paging)
+        .await
+        .map_err(|_| failed("is too long to read this far into. Use `tail` or `sed` in a command."))?
+        .map_err(|_: std::io::Error| failed("shrank, or its sandbox stopped, while it was read. Read it again."))?;
+    Ok(pager.finish(&path)?)
+}
+
+async fn download_file(sandboxes: Arc<Sandboxes>, call: Call<DownloadSandboxFile>) -> Result<Download> {
+    call.writer.name_target(&call.input.path);
+    let sandbox = sandboxes.reach(call.proof.session_id).await?;
+    let chunks = sandbox.guest.read(call.input.path).await.map_err(problem)?;
+    Ok(Download(Body::from_stream(chunks.map_ok(move |chunk| {
+        let _awake_until_the_end = &sandbox;
+        chunk.into()
+    }))))
+}
+
+async fn write_file(sandboxes: Arc<Sandboxes>, call: Call<WriteSandboxFile>) -> Result<WrittenFile> {
+    let WriteSandboxFile { path, content, encoding, .. } = call.input;
+    let mut content = content.into_bytes();
+    if encoding == Some(Encoding::Base64) {
+        // The `base64` command breaks lines, and some encoders leave out the padding.
+        content.retain(|byte| !byte.is_ascii_whitespace());
+        while content.pop_if(|byte| *byte == b'=').is_some() {}
+        content = BASE64_STANDARD_NO_PAD.decode(content).map_err(|error| {
+            Problem::invalid_input(format!("`content` is not base64 ({error}). For text, leave out `encoding`."))
+        })?;
+    }
+    if content.len() > MAX_WRITE_BYTES {
+        let detail = format!("The file is over {} MiB. Write it in parts, and join them.", MAX_WRITE_BYTES >> 20);
+        return Err(Problem::too_large(detail).into());
+    }
+    call.writer.record_before_effect(&path).await?;
+    let sandbox = sandboxes.reach(call.proof.session_id).await?;
+    let path = sandbox.guest.write(path, &content, true).await.map_err(problem)?;
+    Ok(WrittenFile { path, bytes: content.len() as u64 })
+}
+
+async fn list_files(sandboxes: Arc<Sandboxes>, call: Call<ListSandboxFiles>) -> Result<FileListing> {
+    let path = call.input.path.unwrap_or_else(|| ".".into());
+    call.writer.name_target(&path);
+    let entries = sandboxes.reach(call.proof.session_id).await?.guest.list(path).await.map_err(problem)?;
+    let entries = entries.into_iter().map(|Entry { name, kind }| {
+        let (kind, size) = match kind {
+            beeuni_sandbox::EntryKind::File { size } => (EntryKind::File, Some(size)),
+            beeuni_sandbox::EntryKind::Folder => (EntryKind::Folder, None),
+            beeuni_sandbox::EntryKind::Symlink => (EntryKind::Symlink, None),
+        };
+        FileEntry { path: name, kind, size }
+    });
+    Ok(FileListing::page(entries, call.input.offset))
+}
+
+async fn glob_files(sandboxes: Arc<Sandboxes>, call: Call<GlobSandboxFiles>) -> Result<FoundFiles> {
+    let GlobSandboxFiles { pattern, path, limit, .. } = call.input;
+    let asked = Search { glob: Some(pattern), ..everything_under(path, limit) };
+    let found = search(&sandboxes, &call.writer, call.proof.session_id, asked).await?;
+    Ok(FoundFiles { paths: found.matches.into_iter().map(|file| file.path).collect(), truncated: found.is_cut_short })
+}
+
+async fn grep_files(sandboxes: Arc<Sandboxes>, call: Call<GrepSandboxFiles>) -> Result<FoundLines> {
+    let GrepSandboxFiles { pattern, path, glob, ignore_case, limit, .. } = call.input;
+    let asked =
+        Search { regex: Some(pattern), glob, ignore_case: ignore_case == Some(true), ..everything_under(path, limit) };
+    let found = search(&sandboxes, &call.writer, call.proof.session_id, asked).await?;
+    let matches = found.matches.into_iter().map(|Match { path, line, text }| FoundLine { path, line, text });
+    Ok(FoundLines { matches: matches.collect(), truncated: found.is_cut_short })
+}
+
+fn everything_under(path: Option<String>, limit: Option<u32>) -> Search {
+    let (path, limit) = (path.unwrap_or_else(|| ".".into()), page_size(limit, 200, 2000));
+    Search { path, glob: None, regex: None, ignore_case: false, limit }
+}
+
+async fn search(sandboxes: &Arc<Sandboxes>, writer: &Writer, session_id: SessionId, asked: Search) -> Result<Found> {
+    writer.name_target(&asked.path);
+    Ok(sandboxes.reach(session_id).await?.guest.search(asked).await.map_err(problem)?)
+}
