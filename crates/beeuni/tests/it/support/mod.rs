@@ -5,6 +5,8 @@ mod oauth;
 mod person;
 mod project;
 mod server;
+#[allow(dead_code)]
+mod session;
 
 pub use mcp::*;
 pub use model::*;
@@ -12,6 +14,8 @@ pub use oauth::*;
 pub use person::*;
 pub use project::*;
 pub use server::*;
+#[allow(unused_imports)]
+pub use session::*;
 
 pub type TestResult<T = ()> = anyhow::Result<T>;
 

@@ -127,6 +127,11 @@ impl TestServer {
 
     /// Stops it as an operator would, and fails if it had logged an error.
     pub async fn finish(mut self) -> TestResult {
+        self.stop().await
+    }
+
+    /// The same, for a test that launches it again.
+    pub async fn stop(&mut self) -> TestResult {
         let pid = rustix::process::Pid::from_raw(self.pid().try_into()?).context("no process id")?;
         rustix::process::kill_process(pid, rustix::process::Signal::TERM)?;
         let mut process = self.process.take().context("the server is not running")?;
