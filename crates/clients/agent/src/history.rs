@@ -18,7 +18,11 @@ pub(crate) fn messages(history: &[Entry]) -> Vec<Message> {
                 messages.push(Message::Assistant(answer.clone()));
                 messages.extend(remark_on(answer).map(|remark| Message::User { text: remark.into() }));
             }
-            Entry::ToolResult(result) => messages.push(Message::Tool(result.clone())),
+            // A call that a failed turn left open is answered after the next message, but belongs before it.
+            Entry::ToolResult(result) => {
+                let later = messages.iter().rev().take_while(|message| matches!(message, Message::User { .. })).count();
+                messages.insert(messages.len() - later, Message::Tool(result.clone()));
+            }
             // The model has it as its own call of `ask`.
             Entry::Question { .. } => {}
             Entry::Compaction { summary, .. } => messages.push(Message::User {

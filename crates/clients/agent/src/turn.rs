@@ -84,6 +84,9 @@ impl Work {
             if let Some(ending) = ending(&self.turn.history) {
                 return ending;
             }
+            if self.turn.interrupt.is_cancelled() {
+                return Ok(Ending::Interrupted);
+            }
             let is_fruitless = answer.stop == Stop::Length || history::remark_on(&answer).is_some();
             fruitless = if is_fruitless { fruitless + 1 } else { 0 };
             if fruitless == MAX_FRUITLESS_ANSWERS {

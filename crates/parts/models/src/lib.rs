@@ -10,6 +10,8 @@ mod format;
 mod limits;
 mod responses;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use chat::Dialect;
 pub use conversation::*;

@@ -1,0 +1,7 @@
+mod answers;
+mod failures;
+mod requests;
+
+use crate::{Dialect, Format};
+
+const CHAT: Format = Format::Chat(Dialect::Plain);
