@@ -6,6 +6,7 @@
 
 mod support;
 
+mod agent;
 mod audit;
 mod cli;
 mod corpus;

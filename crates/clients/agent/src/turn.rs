@@ -16,7 +16,7 @@ use crate::{
 /// Answers in a row that are empty or cut off.
 const MAX_FRUITLESS_ANSWERS: u32 = 4;
 
-const CUT_OFF: &str = "This call was cut off: the server stopped while it ran, and its processes ended. It may have \
+const CUT_OFF: &str = "This call was cut off: its turn ended abruptly, as when the server restarts. It may have \
     taken effect in part or in full. Check before you run it again.";
 const TRUNCATED: &str = "Not run: your reply reached the limit on output, so this call may be incomplete. Send less \
     at once: write a long file in parts, or change it with `edit`.";
@@ -39,7 +39,7 @@ pub(crate) async fn run(mut turn: Turn) -> Result<Ending, Problem> {
 /// Calls run in order, so the first without a result is the only one that can have started.
 async fn close_calls_after_crash(turn: &mut Turn) -> Result<(), Problem> {
     for (at, call) in history::open_calls(&turn.history).into_iter().enumerate() {
-        let why = if at == 0 { CUT_OFF } else { "Not run: the server stopped before this call began." };
+        let why = if at == 0 { CUT_OFF } else { "Not run: its turn ended before this call began." };
         let stored = turn.transcript.append(Entry::ToolResult(Output::error(why).answering(&call))).await?;
         turn.history.push(stored);
     }
