@@ -33,7 +33,7 @@ pub(crate) async fn run(mut turn: Turn) -> Result<Ending, Problem> {
         tools: tools::definitions(),
         messages: history::messages(&turn.history),
     };
-    Work { turn, model, conversation, tokens_spent: 0 }.run().await
+    Work { turn, model, conversation }.run().await
 }
 
 /// Calls run in order, so the first without a result is the only one that can have started.
@@ -66,16 +66,12 @@ struct Work {
     model: Model,
     /// Follows the history, less what the model has refused in this turn.
     conversation: Conversation,
-    tokens_spent: u64,
 }
 
 impl Work {
     async fn run(mut self) -> Result<Ending, Problem> {
         let mut fruitless = 0;
         for _ in 0..self.turn.brief.max_steps {
-            if self.tokens_spent >= self.turn.brief.max_tokens {
-                return Err(capped(format!("{} tokens", self.turn.brief.max_tokens)));
-            }
             let Some(mut answer) = self.next_answer().await? else { return Ok(Ending::Interrupted) };
             history::give_unique_ids(&mut answer, &self.turn.history);
             self.store(Entry::Assistant(answer.clone())).await?;
@@ -97,7 +93,9 @@ impl Work {
                 )));
             }
         }
-        Err(capped(format!("{} steps", self.turn.brief.max_steps)))
+        let steps = self.turn.brief.max_steps;
+        let detail = format!("The turn reached its limit of {steps} steps (--max-turn-steps). Send a message to go on.");
+        Err(Problem::conflict(detail).with_code("cap_reached"))
     }
 
     /// Returns nothing if the person interrupts before the model has said a word.
@@ -154,17 +152,9 @@ impl Work {
     }
 
     async fn store(&mut self, entry: Entry) -> Result<(), Problem> {
-        if let Entry::Assistant(Answer { usage, .. }) | Entry::Compaction { usage, .. } = &entry {
-            self.tokens_spent = self.tokens_spent.saturating_add(usage.fresh());
-        }
         let stored = self.turn.transcript.append(entry).await?;
         self.conversation.messages.extend(history::messages(std::slice::from_ref(&stored)));
         self.turn.history.push(stored);
         Ok(())
     }
-}
-
-fn capped(limit: String) -> Problem {
-    Problem::conflict(format!("The turn reached its limit of {limit}. Send a message to go on."))
-        .with_code("turn_limit")
 }
