@@ -13,8 +13,8 @@ use crate::support::*;
 
 #[tokio::test]
 async fn a_turn_with_a_tool_call_runs_on_a_real_llama_server() -> TestResult {
-    let mut command = Command::new(test_tool("llama/bin/llama-server")?);
-    command.arg("--model").arg(test_tool("llama/model.gguf")?);
+    let mut command = Command::new(test_tool("llama/bin/llama-server"));
+    command.arg("--model").arg(test_tool("llama/model.gguf"));
     command.args(["--chat-template", include_str!("llama.jinja"), "--jinja", "--api-key", MODEL_KEY]);
     command.args("--host 127.0.0.1 --port 0 --ctx-size 4096 --parallel 1 --threads 1 --temp 0".split(' '));
     let mut llama = command.stderr(Stdio::piped()).kill_on_drop(true).spawn()?;
