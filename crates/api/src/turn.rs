@@ -45,8 +45,6 @@ pub struct Brief {
     pub model: Option<String>,
     /// The most model calls in this turn.
     pub max_steps: u32,
-    /// The most tokens in this turn, counted by [`Usage::fresh`].
-    pub max_tokens: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +63,7 @@ pub enum Ending {
 
 /// A session's record, as its agent sees it.
 pub trait Transcript: Send + Sync {
-    /// Masks the entry with [`Entry::mask`], stores it durably, and returns it as stored.
+    /// Masks the entry with [`Entry::mask`], stores it durably, and returns it as stored. Failing ends the turn.
     fn append(&self, entry: Entry) -> BoxFuture<'_, Result<Entry, Problem>>;
 
     /// Shows whoever is watching a piece of the answer under way. It is not masked yet, and is not stored.

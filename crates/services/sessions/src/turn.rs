@@ -154,6 +154,7 @@ impl Sessions {
             project.config.skills.iter().filter(|skill| agents.iter().all(|agent| agent.skills.allows(&skill.name)));
         let skills =
             skills.map(|skill| SkillSummary { name: skill.name.clone(), description: skill.description.clone() });
+        self.caps.tokens_left(&self.core.db.by_key(), row.root_id).await?;
         Ok(Brief {
             project_id: row.project_id,
             session_id: row.session_id,
@@ -164,7 +165,6 @@ impl Sessions {
             skills: skills.collect(),
             model: row.model.clone().or_else(|| own.model.clone()),
             max_steps: self.caps.max_turn_steps,
-            max_tokens: self.caps.tokens_left(&self.core.db.by_key(), row.root_id).await?,
         })
     }
 }

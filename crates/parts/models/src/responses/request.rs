@@ -21,6 +21,10 @@ pub(crate) fn request(conversation: &Conversation, target: Target<'_>) -> Value 
     // With nothing stored, reasoning survives a tool call only as encrypted content. Models with none refuse to be asked.
     if !target.name.starts_with("gpt-4") && !target.name.contains("-chat") {
         body["include"] = json!(["reasoning.encrypted_content"]);
+        // Several of these do not reason unless asked.
+        if target.name.starts_with("gpt-5.") && !target.name.contains("-pro") {
+            body["reasoning"] = json!({ "effort": "medium" });
+        }
     }
     body
 }
