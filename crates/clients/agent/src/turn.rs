@@ -94,7 +94,8 @@ impl Work {
             }
         }
         let steps = self.turn.brief.max_steps;
-        let detail = format!("The turn reached its limit of {steps} steps (--max-turn-steps). Send a message to go on.");
+        let detail =
+            format!("The turn reached its limit of {steps} steps (--max-turn-steps). Send a message to go on.");
         Err(Problem::conflict(detail).with_code("cap_reached"))
     }
 

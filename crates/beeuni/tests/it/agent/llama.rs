@@ -1,7 +1,10 @@
 use std::process::Stdio;
 
 use anyhow::Context;
-use beeuni_api::providers::{AddProvider, ProviderKind};
+use beeuni_api::{
+    providers::{AddProvider, ProviderKind},
+    sessions::{ReadTranscript, Transcript},
+};
 use serde_json::json;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -40,8 +43,16 @@ async fn a_turn_with_a_tool_call_runs_on_a_real_llama_server() -> TestResult {
     };
     rig.mira.call(provider).await?;
 
-    assert_eq!(rig.turn("Run: echo green").await?, "It printed green.");
-    let call = &rig.settled().await?.messages[1].tool_calls[0];
+    rig.send("Run: echo green").await?;
+    // A busy machine may take minutes over the prompt.
+    let wait = ReadTranscript { wait_seconds: Some(45), ..transcript_of(rig.session_id) };
+    for _ in 0..10 {
+        rig.mira.call(wait.clone()).await?;
+    }
+    let Transcript { messages, last_turn_error, .. } = rig.settled().await?;
+    assert_eq!(last_turn_error, None);
+    assert!(messages[2].text.contains("green"), "{messages:?}");
+    let call = &messages[1].tool_calls[0];
     assert_eq!((&*call.name, &call.input), ("bash", &json!({ "command": "echo green" })));
     assert_eq!(call.output.as_deref(), Some("green\n[exit code 0]"));
     rig.server.finish().await

@@ -6,12 +6,7 @@ mod mishaps;
 mod tools;
 mod turns;
 
-use beeuni_api::{
-    SessionId,
-    projects::Project,
-    sandbox::RunCommand,
-    sessions::{ReadTranscript, SendMessage, StartSession, Transcript, TurnState},
-};
+use beeuni_api::{SessionId, projects::Project, sessions::Transcript};
 
 use crate::support::*;
 
@@ -31,9 +26,7 @@ impl Rig {
         if !files.is_empty() {
             mira.push_files(&project, files).await?;
         }
-        let project_id = project.project_id;
-        let start = StartSession { project_id, prompt: None, name: None, agent: None, model: None, run_agent: None };
-        Ok(Self { session_id: mira.call(start).await?.session_id, server, mira, project })
+        Ok(Self { session_id: mira.open_sandbox(&project).await?.session_id, server, mira, project })
     }
 
     async fn start(wire: Wire, files: &[(&str, &str)]) -> TestResult<(Self, ScriptedModel)> {
@@ -43,20 +36,11 @@ impl Rig {
     }
 
     async fn send(&self, text: &str) -> TestResult {
-        Ok(self.mira.call(SendMessage { session_id: self.session_id, text: text.into() }).await.map(drop)?)
+        self.mira.say(self.session_id, text).await
     }
 
     async fn settled(&self) -> TestResult<Transcript> {
-        let session_id = self.session_id;
-        let read =
-            ReadTranscript { session_id, limit: Some(100), before: None, wait_seconds: Some(45), max_tool_bytes: None };
-        for _ in 0..6 {
-            let transcript = self.mira.call(read.clone()).await?;
-            if transcript.turn == TurnState::Idle {
-                return Ok(transcript);
-            }
-        }
-        anyhow::bail!("the turn did not end")
+        self.mira.settled(self.session_id).await
     }
 
     /// The last words of a turn that must succeed.
@@ -75,8 +59,7 @@ impl Rig {
 
     /// What a command in the session's sandbox prints.
     async fn run(&self, command: &str) -> TestResult<String> {
-        let (session_id, command) = (self.session_id, command.into());
-        let job = self.mira.call(RunCommand { session_id, command, cwd: None, timeout_seconds: None, wait_seconds: None }).await?;
+        let job = self.mira.run(self.session_id, command).await?;
         assert_eq!(job.exit_code, Some(0), "{job:?}");
         Ok(job.stdout)
     }

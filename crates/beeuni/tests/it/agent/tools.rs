@@ -5,7 +5,11 @@ use super::Rig;
 use crate::support::*;
 
 /// Runs one turn of these calls, and returns their results.
-async fn results<const N: usize>(rig: &Rig, model: &ScriptedModel, calls: [(&str, Value); N]) -> TestResult<[String; N]> {
+async fn results<const N: usize>(
+    rig: &Rig,
+    model: &ScriptedModel,
+    calls: [(&str, Value); N],
+) -> TestResult<[String; N]> {
     model.answers(calls.into_iter().fold(Reply::default(), |reply, (tool, input)| reply.and_call(tool, input)));
     model.says("Done.");
     rig.turn("Go").await?;
@@ -74,7 +78,10 @@ async fn a_long_file_comes_in_pages_that_fit_the_model() -> TestResult {
     let [first, later, wide, binary] = results(&rig, &model, calls).await?;
 
     let next = first.lines().count();
-    assert!(first.len() <= 32_768 && first.ends_with(&format!("\t{}\n[More follows. Continue with start_line={next}.]", next - 1)));
+    assert!(
+        first.len() <= 32_768
+            && first.ends_with(&format!("\t{}\n[More follows. Continue with start_line={next}.]", next - 1))
+    );
     assert_eq!(later, "19998\t19998\n19999\t19999\n[More follows. Continue with start_line=20000.]");
     assert!(wide.ends_with("the line goes on: see the rest with bash]\n[More follows. Continue with start_line=2.]"));
     assert!(binary.contains("binary file") && binary.contains("`bash`"), "{binary}");
@@ -86,7 +93,8 @@ async fn an_image_reaches_the_model_and_is_withdrawn_from_one_that_refuses_it() 
     for wire in [Wire::Anthropic, Wire::Responses, Wire::Compatible] {
         let (rig, model) = Rig::start(wire, &[]).await?;
         rig.run(r"printf '\x89PNG\r\n\x1a\n\0\0' > shot.png").await?;
-        model.answers(Reply::call("read", json!({ "path": "shot.png" })).and_call("bash", json!({ "command": "true" })));
+        model
+            .answers(Reply::call("read", json!({ "path": "shot.png" })).and_call("bash", json!({ "command": "true" })));
         model.fails(400, "This model takes only text").says("I cannot see it.");
 
         assert_eq!(rig.turn("Look").await?, "I cannot see it.");
@@ -107,7 +115,8 @@ async fn a_long_command_goes_on_as_a_job() -> TestResult {
     rig.send("Build it").await?;
 
     let told = model.request(1).await?.told;
-    let job_id = |told: &str| told.strip_prefix("[Still running as job ").unwrap().split('.').next().unwrap().to_owned();
+    let job_id =
+        |told: &str| told.strip_prefix("[Still running as job ").unwrap().split('.').next().unwrap().to_owned();
     let cancelling = Reply::call("job", json!({ "job_id": job_id(&told[1]), "cancel": true }));
     let releasing = cancelling.and_call("write", json!({ "path": "go", "content": "" }));
     model.answers(releasing.and_call("job", json!({ "job_id": job_id(&told[2]) }))).says("It fails.");

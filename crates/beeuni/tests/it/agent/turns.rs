@@ -113,10 +113,9 @@ async fn the_model_is_the_sessions_then_the_agents_the_projects_and_the_accounts
     let manifest = "version: 1\ndefault_agent: builder\nagents:\n  builder:\n    model: scripted/agent\n";
     rig.mira.push_files(&rig.project, &[("beeuni.yaml", manifest)]).await?;
     rig.turn("Hello").await?;
-    let chosen = Some("scripted/session".into());
-    let start = StartSession { project_id, prompt: None, name: None, agent: None, model: chosen, run_agent: None };
+    let start = StartSession { model: Some("scripted/session".into()), ..new_session(&rig.project, "Hello") };
     rig.session_id = rig.mira.call(start).await?.session_id;
-    rig.turn("Hello").await?;
+    rig.settled().await?;
 
     for (number, name) in models.iter().enumerate() {
         assert_eq!(model.request(number).await?.body["model"], **name);

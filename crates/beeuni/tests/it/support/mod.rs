@@ -1,5 +1,4 @@
 mod mcp;
-#[allow(dead_code)]
 mod model;
 mod oauth;
 mod person;
@@ -7,6 +6,7 @@ mod project;
 mod server;
 #[allow(dead_code)]
 mod session;
+mod tools;
 
 pub use mcp::*;
 pub use model::*;
@@ -16,6 +16,7 @@ pub use project::*;
 pub use server::*;
 #[allow(unused_imports)]
 pub use session::*;
+pub use tools::*;
 
 pub type TestResult<T = ()> = anyhow::Result<T>;
 

@@ -18,7 +18,8 @@ fn events(format: Format, words: &[String], arguments: &[String]) -> Vec<Value> 
         Format::Anthropic => {
             let start = |index, block| json!({ "type": "content_block_start", "index": index, "content_block": block });
             let delta = |index, delta| json!({ "type": "content_block_delta", "index": index, "delta": delta });
-            let usage = json!({ "input_tokens": 10, "cache_read_input_tokens": 200, "cache_creation_input_tokens": 30 });
+            let usage =
+                json!({ "input_tokens": 10, "cache_read_input_tokens": 200, "cache_creation_input_tokens": 30 });
             [
                 vec![json!({ "type": "message_start", "message": { "usage": usage } }), start(0, json!({ "type": "text" }))],
                 each(words, &|text| delta(0, json!({ "type": "text_delta", "text": text }))),
@@ -36,7 +37,9 @@ fn events(format: Format, words: &[String], arguments: &[String]) -> Vec<Value> 
             let usage = json!({ "input_tokens": 240, "input_tokens_details": cache, "output_tokens": 4 });
             let rest = vec![
                 done(json!({ "type": "message", "content": [{ "type": "output_text", "text": words.concat() }] })),
-                done(json!({ "type": "function_call", "call_id": "1", "name": "run", "arguments": arguments.concat() })),
+                done(
+                    json!({ "type": "function_call", "call_id": "1", "name": "run", "arguments": arguments.concat() }),
+                ),
                 json!({ "type": "response.completed", "response": { "usage": usage } }),
             ];
             [each(words, &|text| json!({ "type": "response.output_text.delta", "delta": text })), rest].concat()
@@ -59,7 +62,11 @@ fn call_chunk(call: Value) -> Value {
 }
 
 fn framed(events: &[Value], newline: &str) -> String {
-    events.iter().map(|event| format!(": hello\n\nevent: any\ndata: {event}\n\n")).collect::<String>().replace('\n', newline)
+    events
+        .iter()
+        .map(|event| format!(": hello\n\nevent: any\ndata: {event}\n\n"))
+        .collect::<String>()
+        .replace('\n', newline)
 }
 
 fn read(format: Format, body: &[u8], chunk_bytes: usize, then_stalls: bool) -> Vec<ModelEvent> {

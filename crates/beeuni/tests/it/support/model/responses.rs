@@ -6,7 +6,11 @@ use serde_json::{Map, Value, json};
 use super::{Calls, Reply, Seen, TestResult, fields, identifier, list, pieces, text};
 
 pub fn check(body: &Value) -> TestResult<Seen> {
-    fields(body, "model input", "stream store include reasoning instructions tools max_output_tokens prompt_cache_key")?;
+    fields(
+        body,
+        "model input",
+        "stream store include reasoning instructions tools max_output_tokens prompt_cache_key",
+    )?;
     ensure!(body["store"] == false, "the conversation must not be stored with the vendor");
     let mut seen = Seen { system: text(&body["instructions"])?, ..Seen::default() };
     for tool in list(&body["tools"]) {
