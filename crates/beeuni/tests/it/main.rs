@@ -15,5 +15,6 @@ mod oauth;
 mod people;
 mod projects;
 mod providers;
+mod registry;
 mod store;
 mod web;

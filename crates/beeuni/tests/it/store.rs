@@ -26,7 +26,7 @@ async fn add_table(db: &Db) -> TestResult {
 async fn every_statement_of_every_service_prepares() -> TestResult {
     let server = TestServer::start().await?;
     let statements = open(&server)?.check_statements().await?.concat();
-    for table in ["audit_events", "oauth_consents"] {
+    for table in ["audit_events", "oauth_consents", "projects", "providers", "sessions"] {
         assert!(statements.contains(&format!("INSERT INTO {table}")), "nothing registered writes {table}");
     }
     server.finish().await
