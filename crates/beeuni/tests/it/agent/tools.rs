@@ -55,10 +55,12 @@ async fn a_file_with_a_secret_is_edited_by_a_model_that_never_sees_it() -> TestR
         ("read", json!({ "path": ".npmrc" })),
         edit(".npmrc", "token=[secret:NPM_TOKEN]", "_authToken=[secret:NPM_TOKEN]"),
         ("write", json!({ "path": "copy", "content": "[secret:NPM_TOKEN]" })),
+        ("bash", json!({ "command": "echo $NPM_TOKEN; yes | head -c 23990" })),
     ];
-    let [read, _, copied] = results(&rig, &model, calls).await?;
+    let [read, _, copied, torn] = results(&rig, &model, calls).await?;
 
     assert_eq!(read, "1\ttoken=[secret:NPM_TOKEN]\n");
+    assert!(torn.starts_with("y\ny\n"), "the end of the secret was shown");
     assert!(copied.contains("it would get the label and not the value"), "{copied}");
     rig.run(r#"test "$(cat .npmrc)" = "_authToken=$NPM_TOKEN" && test ! -e copy"#).await?;
     assert!(!model.request(1).await?.body.to_string().contains(VALUE));

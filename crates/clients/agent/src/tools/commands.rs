@@ -87,8 +87,18 @@ async fn wait_for(bench: &Bench<'_>, mut job: Job, deadline: Instant) -> Result<
     Ok(Output { is_error: job.exit_code.is_some_and(|code| code != 0), ..Output::text(report(&job)) })
 }
 
+/// The end of a long stream may begin in the middle of a secret, where masking would not recognise it.
+fn without_torn_start<'a>(job: &Job, stream: &'a str) -> &'a str {
+    const NEARLY_THE_WHOLE_TAIL: usize = 23_000;
+    const LONGEST_TORN_LINE: usize = 4096;
+    if !job.truncated || stream.len() < NEARLY_THE_WHOLE_TAIL {
+        return stream;
+    }
+    &stream[stream.find('\n').map_or(usize::MAX, |end| end + 1).min(stream.floor_char_boundary(LONGEST_TORN_LINE))..]
+}
+
 fn report(job: &Job) -> String {
-    let (stdout, stderr) = (job.stdout.trim_end(), job.stderr.trim_end());
+    let [stdout, stderr] = [&job.stdout, &job.stderr].map(|stream| without_torn_start(job, stream).trim_end());
     let state = match job.exit_code {
         Some(code) => format!("[exit code {code}]"),
         None => format!("[Still running as job {}. Follow or cancel it with `job`.]", job.job_id),

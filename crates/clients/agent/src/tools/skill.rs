@@ -1,4 +1,4 @@
-use beeuni_api::{Problem, skills::ReadSkill};
+use beeuni_api::{Problem, excerpt, skills::ReadSkill};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,8 +20,11 @@ impl Tool for Skill {
     async fn run(self, bench: &Bench<'_>) -> Result<Output, Problem> {
         let (Self { name, file, offset }, project_id) = (self, bench.turn.brief.project_id);
         let file = file.filter(|file| !file.is_empty());
-        Ok(Output::text(
-            bench.client.call(ReadSkill { project_id, name, file, offset, column: None }).await?.to_string(),
-        ))
+        let unknown =
+            file.is_none().then(|| format!("There is no skill {}. Your instructions list them.", excerpt(&name)));
+        match (bench.client.call(ReadSkill { project_id, name, file, offset, column: None }).await, unknown) {
+            (Err(problem), Some(unknown)) if problem.code == "not_found" => Ok(Output::error(unknown)),
+            (skill, _) => Ok(Output::text(skill?.to_string())),
+        }
     }
 }
