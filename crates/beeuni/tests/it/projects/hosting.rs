@@ -146,7 +146,7 @@ async fn packs_are_merged_and_no_object_is_ever_lost() -> TestResult {
         checkout.git("push").await?;
     }
 
-    wait_until(|| packs(&server, &project) < 8).await?;
+    eventually("a repack", async || Ok(packs(&server, &project) < 8)).await?;
     let fresh = Checkout::of(&project, &mira.token).await?;
     fresh.git(&format!("fetch origin {dropped}")).await?;
     assert_says(&fresh.git(&format!("show {dropped}:dropped.txt")).await?, "borrow");

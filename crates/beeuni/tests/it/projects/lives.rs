@@ -71,7 +71,7 @@ async fn a_deleted_project_can_be_restored_for_thirty_days_and_then_goes() -> Te
     server.kill().await?;
     server.advance(31 * DAY)?;
     server.launch().await?;
-    wait_until(|| !repository(&server, &namesake).exists()).await?;
+    eventually("the purge", async || Ok(!repository(&server, &namesake).exists())).await?;
     assert_refused(mira.call(RestoreProject { project_id: namesake.project_id }).await, 404, "There is no project");
     assert_eq!(mira.call(ListDeletedProjects {}).await?.projects, []);
     checkout.git("fetch").await?;

@@ -1,11 +1,13 @@
 //! Projects: their lives, git hosting, imports, files, skills and secrets.
 
 mod files;
+mod guides;
 mod hosting;
 mod imports;
 mod lives;
 mod main_branch;
 mod secrets;
+mod sessions;
 mod skills;
 mod upstream;
 
@@ -64,16 +66,6 @@ async fn audited(person: &Person, action: &str) -> TestResult<Vec<(String, Outco
 fn is_on_disk(server: &TestServer, text: &str) -> TestResult<bool> {
     let mut search = std::process::Command::new("grep");
     Ok(search.args(["--recursive", "--quiet", "--fixed-strings", text]).arg(server.path("")).status()?.success())
-}
-
-/// For what a job does in the background.
-async fn wait_until(is_done: impl Fn() -> bool) -> TestResult {
-    let waiting = async {
-        while !is_done() {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    Ok(tokio::time::timeout(Duration::from_secs(120), waiting).await?)
 }
 
 /// Bytes that do not compress.

@@ -1,8 +1,8 @@
-//! A project's skills, and the platform's guides.
+//! A project's skills.
 
 use std::os::unix::fs::symlink;
 
-use beeuni_api::skills::{ListSkills, ListSystemSkills, ReadSkill, ReadSystemSkill, Skill, SkillSource};
+use beeuni_api::skills::{ListSkills, ReadSkill, Skill, SkillSource};
 
 use super::*;
 
@@ -43,25 +43,6 @@ async fn skills_load_with_their_files_and_a_broken_one_says_why() -> TestResult 
     assert_refused(read("note", None).await, 404, "Did you mean `notes`?");
     for file in ["missing.md", "references", "../half/SKILL.md"] {
         assert_refused(read("notes", Some(file)).await, 404, "Read it without `file`");
-    }
-    server.finish().await
-}
-
-#[tokio::test]
-async fn every_guide_and_each_of_its_files_can_be_read() -> TestResult {
-    let (server, mira, _) = start().await?;
-    let guides = mira.call(ListSystemSkills {}).await?.skills;
-    let folders = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../services/projects/guides"))?;
-    assert_eq!(guides.len(), folders.count());
-
-    for guide in guides {
-        let read = |file| mira.call(ReadSystemSkill { name: guide.name.clone(), file, offset: None, column: None });
-        let Skill { content, files, .. } = read(None).await?;
-        assert_says(&content.to_string(), &format!("name: {}\n", guide.name));
-        for file in files {
-            assert_says(&content.to_string(), &file);
-            assert!(read(Some(file)).await?.to_string().starts_with("# "));
-        }
     }
     server.finish().await
 }

@@ -21,6 +21,11 @@ macro_rules! guide_files {
 
 const FILES: FilesInMemory<'static> = guide_files! {
     "beeuni/SKILL.md",
+    "beeuni-cli/SKILL.md",
+    "beeuni-projects/SKILL.md",
+    "beeuni-projects/references/manifest.md",
+    "beeuni-projects/references/skills.md",
+    "beeuni-sessions/SKILL.md",
 };
 
 static GUIDES: LazyLock<Vec<manifest::Skill>> =
