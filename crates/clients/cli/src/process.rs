@@ -83,5 +83,5 @@ fn streams() -> Streams {
 
 fn stream(is_terminal: bool, sink: fn(&[u8]) -> io::Result<()>) -> Stream {
     let has_colour = is_terminal && variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
-    Stream { sink: Box::new(sink), is_terminal, has_colour }
+    Stream { sink: Box::new(sink), is_terminal, has_colour, max_bytes: usize::MAX }
 }

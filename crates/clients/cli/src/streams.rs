@@ -22,6 +22,8 @@ pub struct Stream {
     pub sink: Box<Sink>,
     pub is_terminal: bool,
     pub has_colour: bool,
+    /// The sink drops what comes after this many, so a copy need not fetch it.
+    pub max_bytes: usize,
 }
 
 pub struct Streams {
@@ -61,13 +63,15 @@ impl Stream {
     }
 
     /// Passes a body on as it arrives, less its first `skip` bytes. A terminal gets no split character.
-    pub async fn copy(&self, body: Body, mut skip: usize) -> Result {
-        let (mut chunks, mut held) = (body.into_stream(), Vec::new());
-        while let Some(chunk) = chunks.next().await {
+    pub async fn copy(&self, body: Body, skip: usize) -> Result {
+        let (mut chunks, mut held, mut seen) = (body.into_stream(), Vec::new(), 0);
+        while seen < skip.saturating_add(self.max_bytes)
+            && let Some(chunk) = chunks.next().await
+        {
             let chunk =
                 chunk.map_err(|error| Failure::Failed(format!("The answer broke off ({error}). Try again.")))?;
-            held.extend_from_slice(chunk.get(skip..).unwrap_or_default());
-            skip = skip.saturating_sub(chunk.len());
+            held.extend_from_slice(chunk.get(skip.saturating_sub(seen)..).unwrap_or_default());
+            seen += chunk.len();
             if !self.is_terminal || chunk.last().is_some_and(u8::is_ascii) {
                 self.bytes(&std::mem::take(&mut held))?;
             }

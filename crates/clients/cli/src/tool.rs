@@ -83,7 +83,7 @@ impl Capture {
             kept.extend_from_slice(&bytes[..room]);
             Ok(())
         };
-        Stream { sink: Box::new(sink), is_terminal: false, has_colour: false }
+        Stream { sink: Box::new(sink), is_terminal: false, has_colour: false, max_bytes }
     }
 
     /// The text, and whether it was cut.

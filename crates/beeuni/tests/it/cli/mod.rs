@@ -11,6 +11,9 @@ macro_rules! assert_prints {
 }
 
 mod people;
+mod projects;
+mod sessions;
 mod shell;
 mod sign_in;
 mod terminal;
+mod tool;

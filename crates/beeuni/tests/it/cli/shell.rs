@@ -14,7 +14,7 @@ use tokio::process::Command;
 
 use crate::support::*;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What differs from run to run, and what stands for it in snapshots.
 pub const VOLATILE: &[(&str, &str)] = &[

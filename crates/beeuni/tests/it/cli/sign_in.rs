@@ -110,7 +110,7 @@ async fn one_help_lists_every_command_and_each_has_an_example() -> TestResult {
     let names: Vec<_> =
         listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
 
-    assert!(["login", "sessions", "serve", "admin"].iter().all(|name| names.contains(name)), "{help}");
+    assert!(["login", "sessions", "serve", "admin", "doctor"].iter().all(|name| names.contains(name)), "{help}");
     for name in names {
         let help = shell.output(&format!("beeuni {name} --help")).await?;
         assert!(help.contains(&format!(":\n  beeuni {name}")), "{help}");

@@ -2,7 +2,7 @@
 
 use beeuni_api::tokens::{CreateToken, ListTokens};
 
-use super::shell::Shell;
+use super::{sessions::shell_with_session, shell::Shell};
 use crate::support::*;
 
 #[tokio::test]
@@ -51,5 +51,37 @@ async fn tables_are_aligned_and_coloured_unless_colour_is_declined() -> TestResu
     assert!(screen.contains(&format!("\n\x1b[1m{headings}")), "{screen}");
     terminal.enter("NO_COLOR=1 beeuni members ls", &format!("\n{headings}\n")).await?;
     terminal.enter("beeuni members ls --json", "\n  \"members\": [\n").await?;
+    server.finish().await
+}
+
+#[tokio::test]
+async fn no_control_character_from_the_server_reaches_the_terminal() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let (model, shell) = (ScriptedModel::of(&mira).await?, shell_with_session(&server, &mira).await?);
+    model.says("one\x1b[31m two\u{9b}2J\r three");
+    let terminal = shell.terminal().await?;
+
+    terminal.enter("beeuni chat $SESSION", "\n>").await?;
+    terminal.enter("Hello", "\none[31m two2J three\n>").await?;
+    terminal.tmux(&["send-keys", "C-d"]).await?;
+    terminal.shows("\n$").await?;
+    terminal.enter("beeuni sessions log $SESSION", "  one[31m two2J three\n").await?;
+    terminal.enter(r"beeuni sessions exec $SESSION -- printf 'a\e]0;b\a\xff\n'", "\na]0;b\u{fffd}\n").await?;
+    server.finish().await
+}
+
+#[tokio::test]
+async fn exec_shows_output_as_it_comes_and_ctrl_c_ends_the_command() -> TestResult {
+    let server = TestServer::start().await?;
+    let shell = shell_with_session(&server, &server.sign_up("mira").await?).await?;
+    let terminal = shell.terminal().await?;
+
+    let line = "beeuni sessions exec $SESSION 'echo $$ > /tmp/pid; seq 41 42; sleep 600'; echo ended with $?";
+    terminal.enter(line, "41\n42\n").await?;
+    terminal.tmux(&["send-keys", "C-c"]).await?;
+
+    terminal.shows("ended with 130").await?;
+    shell.output("beeuni sessions exec $SESSION '! kill -0 $(< /tmp/pid)'").await?;
     server.finish().await
 }

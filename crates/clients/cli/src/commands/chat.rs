@@ -44,7 +44,7 @@ async fn chat(cli: &Cli, Chat { with: mut conversation }: Chat) -> Result {
     }
     if let Some(prompt) = conversation.prompt.take() {
         let prompt = if prompt == "-" { cli.read_input("message")? } else { prompt };
-        return outcome(conversation.say(cli, prompt).await?);
+        return conversation.say(cli, prompt).await;
     }
 
     let no_terminal = || Failure::Usage("There is no terminal to chat in. Add --prompt \"<text>\".".into());
@@ -55,14 +55,14 @@ async fn chat(cli: &Cli, Chat { with: mut conversation }: Chat) -> Result {
         match terminal.read_line()? {
             None => return cli.streams.stderr.line(""),
             Some(line) if line.is_empty() => {}
-            Some(line) => drop(cli.streams.conclude(outcome(conversation.say(cli, line).await?))),
+            Some(line) => drop(cli.streams.conclude(conversation.say(cli, line).await)),
         }
     }
 }
 
 impl Conversation {
-    /// Sends a message, and prints until no turn is left to run. Returns the error that the last turn ended with.
-    async fn say(&mut self, cli: &Cli, text: String) -> Result<Option<String>> {
+    /// Sends a message, and prints until no turn is left to run.
+    async fn say(&mut self, cli: &Cli, text: String) -> Result {
         let (session_id, after) = match self.session {
             Some(session_id) => {
                 let before = cli.call(newest(session_id, Some(1))).await?;
@@ -72,13 +72,14 @@ impl Conversation {
             None => (self.start(cli, text).await?, "0".into()),
         };
 
-        let mut printer = Printer { cli, streamed: String::new(), messages: 0 };
+        let mut printer = Printer { cli, streamed: String::new(), messages: 0, remark: None };
         let state = printer.follow(FollowSession { session_id, after: Some(after) }).await?;
+        printer.remark.filter(|_| state.last_turn_error.is_none()).map_or(Ok(()), |remark| cli.note(&remark))?;
         state.waiting_for.iter().try_for_each(|waiting| cli.note(&question(session_id, waiting)))?;
         if cli.flags.json {
             cli.show_json(newest(session_id, Some(printer.messages))).await?;
         }
-        Ok(state.last_turn_error)
+        outcome(state.last_turn_error, state.waiting_for.is_empty() && state.queued > 0)
     }
 
     async fn start(&mut self, cli: &Cli, prompt: String) -> Result<SessionId> {
@@ -96,6 +97,8 @@ struct Printer<'a> {
     /// What is printed of the message that is being written.
     streamed: String,
     messages: u32,
+    /// The newest message, if it is Beeuni's own, such as that the turn was interrupted.
+    remark: Option<String>,
 }
 
 impl Printer<'_> {
@@ -137,6 +140,7 @@ impl Printer<'_> {
 
     fn finish(&mut self, message: &Message) -> Result {
         self.messages += 1;
+        self.remark = (message.role == Role::System).then(|| message.text.clone());
         if message.role != Role::Assistant {
             return Ok(());
         }

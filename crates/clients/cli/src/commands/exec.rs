@@ -9,6 +9,9 @@ use futures_util::FutureExt;
 use super::prelude::*;
 use crate::streams::Stream;
 
+/// As a shell has it.
+const INTERRUPTED: u8 = 130;
+
 commands! {
     /// Run a command in a session's sandbox, and exit with its exit code
     #[command(override_usage = "beeuni sessions exec [OPTIONS] [SESSION] -- <COMMAND>...")]
@@ -56,12 +59,19 @@ async fn exec(cli: &Cli, Exec { words, cwd, timeout }: Exec) -> Result {
         let wait_seconds = Some((started.elapsed().as_secs_f32() as u32 / 10).clamp(1, MAX_WAIT_SECONDS));
         job = tokio::select! {
             followed = cli.call(FollowJob { session_id, job_id, wait_seconds }) => followed?,
-            () = &mut interrupted => cli.call(CancelJob { session_id, job_id }).await?,
+            () = &mut interrupted => unless_interrupted(cli, cli.call(CancelJob { session_id, job_id })).await?,
         };
     }
-    print_news(cli, session_id, &job, &mut outputs).await?;
+    unless_interrupted(cli, print_news(cli, session_id, &job, &mut outputs)).await?;
     cli.print(&job, job.note.as_ref().filter(|_| job.exit_code != Some(0)).map(note).unwrap_or_default())?;
     Err(Failure::Exit(job.exit_code.and_then(|code| code.try_into().ok()).unwrap_or(1)))
+}
+
+async fn unless_interrupted<T>(cli: &Cli, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        outcome = work => outcome,
+        () = cli.interrupted() => Err(Failure::Exit(INTERRUPTED)),
+    }
 }
 
 struct Output<'a> {

@@ -54,19 +54,20 @@ commands! {
     examples: ["projects use website"],
 
     /// Change a project's settings
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
     Set: "projects set" => set,
     args: {
         /// Its id or name [default: the current project]
         #[arg(value_name = "PROJECT")]
         which: Option<String>,
         /// A new name
-        #[arg(long, required_unless_present_any = ["default_model", "protect_main"])]
+        #[arg(long, group = "change")]
         name: Option<Name>,
         /// As <provider>/<model>, or "" for the account's default
-        #[arg(long, value_name = "MODEL")]
+        #[arg(long, group = "change", value_name = "MODEL")]
         default_model: Option<String>,
         /// With false, managers can force-push the default branch
-        #[arg(long, value_name = "BOOL")]
+        #[arg(long, group = "change", value_name = "BOOL")]
         protect_main: Option<bool>,
     },
     examples: ["projects set website --name shop"],

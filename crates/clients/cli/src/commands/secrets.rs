@@ -34,7 +34,12 @@ commands! {
 }
 
 rows! {
-    Secret: |secret| { "Name" => secret.name, "Updated" => time(secret.updated_at), "By" => secret.updated_by }
+    Secret: |secret| {
+        "Name" => secret.name,
+        "Agents" => secret.agents,
+        "Updated" => time(secret.updated_at),
+        "By" => secret.updated_by,
+    }
 }
 
 fn listed<'a>(names: impl IntoIterator<Item = &'a SecretName>) -> String {

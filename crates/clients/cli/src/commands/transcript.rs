@@ -53,8 +53,10 @@ pub fn question(session_id: SessionId, waiting: &Waiting) -> String {
     format!("The agent asks: {}{options}\nAnswer with `beeuni chat {session_id} --prompt <answer>`.", waiting.text)
 }
 
-pub fn outcome(last_turn_error: Option<String>) -> Result {
-    last_turn_error.map_or(Ok(()), |error| Err(Failure::Failed(error)))
+/// For a session with no turn left to run. `is_held` says that messages are queued all the same.
+pub fn outcome(last_turn_error: Option<String>, is_held: bool) -> Result {
+    let held = || "The session was stopped with messages still queued. `beeuni sessions start` goes on.".into();
+    last_turn_error.or_else(|| is_held.then(held)).map_or(Ok(()), |error| Err(Failure::Failed(error)))
 }
 
 fn with_message(view: View, message: &Message) -> View {
@@ -104,5 +106,5 @@ async fn wait(cli: &Cli, Wait { session, timeout }: Wait) -> Result {
     let answer = transcript.messages.last().filter(|last| last.role == Role::Assistant && !last.text.is_empty());
     let view = answer.map(|answer| text(&answer.text)).unwrap_or_default();
     cli.print(&transcript, with_questions(view, session_id, &transcript))?;
-    outcome(transcript.last_turn_error)
+    outcome(transcript.last_turn_error, transcript.waiting_for.is_empty() && !transcript.queued.is_empty())
 }
