@@ -16,5 +16,6 @@ mod people;
 mod projects;
 mod providers;
 mod registry;
+mod sandbox;
 mod store;
 mod web;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::{
-    Command, Entry, Error, Found, Port, Report, Search, WORKSPACE,
+    Command, Entry, Error, Found, Port, Report, Search,
     protocol::{Request, receive, send},
 };
 
@@ -61,12 +61,12 @@ impl Guest {
         self.ask(Request::Run { command, wait }).await
     }
 
-    /// Runs a script of the server's own in the workspace, which leaves no record and must succeed.
+    /// Runs a script of the server's own, which leaves no record and must succeed.
     pub async fn run_chore(&self, script: &str, variables: &[(&str, &str)]) -> Result<(), Error> {
         let command = Command {
             job_id: "chore".into(),
             script: script.into(),
-            cwd: WORKSPACE.into(),
+            cwd: "/".into(),
             timeout: CHORE_TIMEOUT,
             environment: variables.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect(),
             is_recorded: false,

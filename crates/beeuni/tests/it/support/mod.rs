@@ -1,6 +1,7 @@
 mod mcp;
 mod model;
 mod oauth;
+mod operator;
 mod person;
 mod project;
 mod server;
@@ -11,10 +12,10 @@ mod tools;
 pub use mcp::*;
 pub use model::*;
 pub use oauth::*;
+pub use operator::*;
 pub use person::*;
 pub use project::*;
 pub use server::*;
-#[allow(unused_imports)]
 pub use session::*;
 pub use tools::*;
 

@@ -17,7 +17,7 @@ use tokio::{
     process::{Child, Command},
 };
 
-use super::TestResult;
+use super::{Operator, TestResult};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_beeuni");
 
@@ -37,6 +37,7 @@ pub struct TestServer {
     pub folder: TempDir,
     pub database_url: Option<String>,
     process: Option<Child>,
+    wrapper: Vec<&'static str>,
     configure: Configure,
 }
 
@@ -47,13 +48,29 @@ impl TestServer {
 
     /// `configure` adds flags or variables to `beeuni serve`, at each start.
     pub async fn start_with(configure: impl Fn(&mut Command) + Send + Sync + 'static) -> TestResult<Self> {
+        Self::start_under(Vec::new(), Box::new(configure)).await
+    }
+
+    pub async fn start_as(operator: Operator, configure: fn(&mut Command)) -> TestResult<Self> {
+        Self::start_under(operator.wrapper(), Box::new(configure)).await
+    }
+
+    /// Stops it, and starts it on the same data with other flags or variables.
+    pub async fn restart_with(&mut self, configure: impl Fn(&mut Command) + Send + Sync + 'static) -> TestResult {
+        self.stop().await?;
+        self.configure = Box::new(configure);
+        self.launch().await
+    }
+
+    async fn start_under(wrapper: Vec<&'static str>, configure: Configure) -> TestResult<Self> {
         let mut server = Self {
             url: "http://127.0.0.1:0".into(),
             setup_link: None,
             folder: TempDir::with_prefix("beeuni-test-")?,
             database_url: create_database().await?,
             process: None,
-            configure: Box::new(configure),
+            wrapper,
+            configure,
         };
         server.launch().await?;
         Ok(server)
@@ -65,7 +82,9 @@ impl TestServer {
 
     /// The binary, pointed at this server's storage, with nothing else from the test's environment but `PATH`.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(BINARY);
+        let words = [&self.wrapper[..], &[BINARY]].concat();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("HOME", self.path("home")).env("BEEUNI_DATA_DIR", self.path("data"));
         command.envs(self.database_url.iter().map(|url| ("BEEUNI_DATABASE_URL", url)));

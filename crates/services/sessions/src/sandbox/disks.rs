@@ -23,6 +23,7 @@ use crate::outfit::Outfit;
 
 /// Makes a checkout, or brings one to another commit.
 const CHECK_OUT: &str = r#"set -e
+cd /workspace
 if [ ! -d .git ]; then
     git init --quiet --initial-branch="$BRANCH"
     echo "$OBJECTS" > .git/objects/info/alternates
