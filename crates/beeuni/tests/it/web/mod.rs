@@ -1,6 +1,8 @@
 //! The web app: its rules over HTTP, and its pages in a real browser.
 
+mod browser;
 mod consent;
+mod projects;
 mod sign_in;
 
 use anyhow::Context;
