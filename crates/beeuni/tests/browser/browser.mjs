@@ -30,9 +30,12 @@ export async function walk(steps, { scripts = true, origins = [] } = {}) {
       javaScriptEnabled: scripts,
       permissions: ["clipboard-read", "clipboard-write"],
     });
-    page.setDefaultTimeout(120_000);
+    page.setDefaultTimeout(20_000);
     const faults = watch(page, [given.url, ...origins]);
-    await steps(page);
+    await steps(page).catch(async (error) => {
+      console.error(`At ${page.url()}, which says:\n${await page.innerText("body")}`);
+      throw error;
+    });
     assert.deepEqual(faults, []);
   } finally {
     await browser.close();

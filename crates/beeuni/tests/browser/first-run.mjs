@@ -24,7 +24,8 @@ async function addProvider(page) {
   await sees(page, "No providers yet");
   await inspect(page, "providers-empty");
   await page.getByLabel("Kind").selectOption("OpenAI or compatible");
-  await fill(page, { Models: "large, small", "Base URL (optional)": given.model_url, "Name (optional)": "my model" });
+  await fill(page, { "API key": given.model_key, Models: "large, small", "Base URL (optional)": given.model_url });
+  await fill(page, { "Name (optional)": "my model" });
   await press(page, "Add provider");
   await sees(page.getByRole("alert"), "cannot name a provider");
   await inspect(page, "providers-refused");
@@ -34,6 +35,7 @@ async function addProvider(page) {
   await sees(row(page, "local/large"), /^Default$/);
   await press(page, "Test");
   await sees(page.getByRole("alert"), "local/large works");
+  assert(!(await page.content()).includes(given.model_key));
   await inspect(page, "providers");
   await press(row(page, "local/small"), "Make default");
   await sees(row(page, "local/small"), /^Default$/);

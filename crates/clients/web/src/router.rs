@@ -1,6 +1,6 @@
 //! Takes a request to its page. A form is sent to the page that it is on, and its field `action` says which it is.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use beeuni_api::{Client, Operation, Problem, Request, Response, server::ServePage};
 use futures_util::{FutureExt, future::BoxFuture};
@@ -13,7 +13,7 @@ use crate::{
     fields::Fields,
     pages::{self, error},
     respond::redirect,
-    visit::Visit,
+    visit::{Refusal, Visit},
 };
 
 type Handler = Box<dyn Fn(Visit) -> BoxFuture<'static, Result> + Send + Sync>;
@@ -49,14 +49,15 @@ impl Page {
             Problem::invalid_input("This page has no such form. Load the page again, and use one of its buttons.")
         })?;
         let refusal = match run(visit.clone()).await {
-            Err(problem) if !error::needs_sign_in(&problem) => problem,
+            Err(problem) if !error::needs_sign_in(&problem) => Arc::new(Refusal { problem, was_shown: false.into() }),
             outcome => return outcome,
         };
-        let status = refusal.status();
-        let mut response = (self.show)(Visit { refusal: Some(refusal), ..visit.clone() }).await?;
-        if response.status().is_success() {
-            *response.status_mut() = status;
+        let mut response = (self.show)(Visit { refusal: Some(refusal.clone()), ..visit.clone() }).await?;
+        // The page may no longer have the form, as after a change of role.
+        if !refusal.was_shown.load(Ordering::Relaxed) {
+            return Err(refusal.problem.clone());
         }
+        *response.status_mut() = refusal.problem.status();
         Ok(response)
     }
 }

@@ -1,6 +1,6 @@
 //! One request to a page.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::{AtomicBool, Ordering}};
 
 use beeuni_api::{Client, Operation, Problem, ProjectId};
 use http::Uri;
@@ -18,7 +18,12 @@ pub struct Visit {
     /// What was typed into the form that was sent.
     pub form: Fields,
     /// Why that form was refused, when its page is shown again.
-    pub refusal: Option<Problem>,
+    pub refusal: Option<Arc<Refusal>>,
+}
+
+pub struct Refusal {
+    pub problem: Problem,
+    pub was_shown: AtomicBool,
 }
 
 impl Visit {
@@ -48,8 +53,10 @@ impl Visit {
         self.form.text("action")
     }
 
-    pub fn refusal_of(&self, action: &str) -> Option<&Problem> {
-        self.refusal.as_ref().filter(|_| self.action() == action)
+    pub fn show_refusal_of(&self, action: &str) -> Option<&Problem> {
+        let refusal = self.refusal.as_ref().filter(|_| self.action() == action)?;
+        refusal.was_shown.store(true, Ordering::Relaxed);
+        Some(&refusal.problem)
     }
 
     /// What a field held when its form was refused.

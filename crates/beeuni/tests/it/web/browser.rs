@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::support::{
-    PASSWORD, Person, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
+    MODEL_KEY, PASSWORD, Person, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
 };
 
 async fn walk(script: &str, server: &TestServer, mut given: Value) -> TestResult {
@@ -26,7 +26,7 @@ async fn a_newcomer_is_led_from_the_printed_link_to_a_provider_a_project_and_con
     let server = TestServer::start().await?;
     let model = ScriptedModel::start(Wire::Compatible).await?;
     model.says("Ready.");
-    walk("first-run", &server, json!({ "setup_link": server.setup_link, "model_url": model.base_url })).await?;
+    walk("first-run", &server, json!({ "setup_link": server.setup_link, "model_url": model.base_url, "model_key": MODEL_KEY })).await?;
     model.finish()?;
     server.finish().await
 }

@@ -17,7 +17,7 @@ struct SetupPage {
 }
 
 pub async fn show(visit: Visit) -> Result {
-    if visit.refusal.is_none() && !visit.call(GetSetup {}).await?.needed {
+    if !visit.call(GetSetup {}).await?.needed {
         return redirect("/sign-in");
     }
     render(&SetupPage { visit })

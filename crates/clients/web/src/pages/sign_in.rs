@@ -37,7 +37,7 @@ pub async fn show(visit: Visit) -> Result {
     if visit.call(GetSetup {}).await?.needed {
         return redirect("/setup");
     }
-    if visit.refusal.is_none() && visit.call(GetMe {}).await.is_ok() {
+    if visit.call(GetMe {}).await.is_ok() {
         return redirect(&next(&visit));
     }
     render_leading_away(&SignInPage { visit })
