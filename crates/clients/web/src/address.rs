@@ -67,3 +67,25 @@ fn loopback_port(url: &Url) -> Option<u16> {
     };
     url.port_or_known_default().filter(|_| is_loopback)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_browser_that_follows_an_own_path_stays_on_the_server(
+            target in r"/(/|\\|\.|%2e|%2f|\t|\n| |@|:|\?|#|é|other\.example|beeuni\.example){0,7}",
+        ) {
+            let address = PublicAddress::new("https://beeuni.example").unwrap();
+            if let Some(path) = address.own_path(&target) {
+                prop_assert!(path.starts_with('/') && path.is_ascii());
+                prop_assert_eq!(address.url.join(&path).unwrap().origin(), address.url.origin());
+            }
+        }
+    }
+}

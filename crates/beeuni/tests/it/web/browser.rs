@@ -1,12 +1,12 @@
 //! Chromium walks the pages. The steps of each walk are in tests/browser.
 
 use anyhow::{Context, ensure};
-use beeuni_api::{ClientId, sessions::{ReadTranscript, Session, StartSession}};
+use beeuni_api::ClientId;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::support::{
-    MODEL_KEY, PASSWORD, Person, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
+    MODEL_KEY, PASSWORD, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
 };
 
 async fn walk(script: &str, server: &TestServer, mut given: Value) -> TestResult {

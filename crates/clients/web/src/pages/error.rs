@@ -17,6 +17,18 @@ struct ErrorPage<'a> {
     problem: &'a Problem,
 }
 
+impl ErrorPage<'_> {
+    fn title(&self) -> &'static str {
+        match self.problem.status {
+            _ if self.problem.code == "wrong_origin" => "Wrong address",
+            403 => "You have no access",
+            404 => "Nothing is here",
+            500.. => "Something went wrong",
+            _ => "That did not work",
+        }
+    }
+}
+
 pub fn needs_sign_in(problem: &Problem) -> bool {
     matches!(problem.code.as_str(), "unauthenticated" | "invalid_token")
 }
