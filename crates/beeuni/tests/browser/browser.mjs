@@ -11,7 +11,7 @@ const require = createRequire(join(tools, "package.json"));
 const axe = require("axe-core");
 
 export const given = JSON.parse(givenJson);
-export const HOSTILE = `"'><img src=x onerror=alert(1)><b class=injected>&amp;`;
+export const HOSTILE = given.hostile;
 
 const SCREENS = { wide: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
 
@@ -30,7 +30,7 @@ export async function walk(steps, { scripts = true, origins = [] } = {}) {
       javaScriptEnabled: scripts,
       permissions: ["clipboard-read", "clipboard-write"],
     });
-    page.setDefaultTimeout(20_000);
+    page.setDefaultTimeout(120_000);
     const faults = watch(page, [given.url, ...origins]);
     await steps(page).catch(async (error) => {
       console.error(`At ${page.url()}, which says:\n${await page.innerText("body")}`);

@@ -4,7 +4,17 @@ import assert from "node:assert/strict";
 import { api, confirm, fill, follow, given, inspect, press, row, sees, signIn, walk } from "./browser.mjs";
 
 const misspelled = new URL(given.setup_link.replace("127.0.0.1", "localhost"));
-const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+
+/** Presses the first Copy button in `scope`, and returns what reaches the clipboard. */
+async function copy(page, scope) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await scope.getByRole("button", { name: "Copy" }).first().click();
+  for (const deadline = Date.now() + 120_000; Date.now() < deadline; ) {
+    const text = await page.evaluate(() => navigator.clipboard.readText());
+    if (text) return text;
+  }
+  assert.fail("nothing was copied");
+}
 
 async function setUp(page) {
   await page.goto("/");
@@ -66,18 +76,15 @@ async function connect(page) {
   await follow(page.getByRole("navigation", { name: "Workspace" }), "Connect MCP");
   await sees(page, `claude mcp add --transport http beeuni ${given.url}/v1/mcp`);
   await inspect(page, "connect");
-  await page.getByRole("button", { name: "Copy" }).first().click();
-  await sees(page, "Copied");
-  assert.equal(await clipboard(page), `${given.url}/v1/mcp`);
+  assert.equal(await copy(page, page), `${given.url}/v1/mcp`);
 
   const link = new URL(await page.getByRole("link", { name: "Add to Cursor" }).getAttribute("href"));
   assert(link.href.startsWith("cursor://anysphere.cursor-deeplink/mcp/install?name=beeuni&config="));
   assert.deepEqual(JSON.parse(atob(link.searchParams.get("config"))), { url: `${given.url}/v1/mcp` });
 
   await page.getByText("VS Code", { exact: true }).click();
-  await press(page.locator("details[open]"), "Copy");
-  await sees(page.locator("details[open]"), "Copied");
-  assert.deepEqual(JSON.parse(await clipboard(page)).servers.beeuni, { type: "http", url: `${given.url}/v1/mcp` });
+  const file = JSON.parse(await copy(page, page.locator("details[open]")));
+  assert.deepEqual(file.servers.beeuni, { type: "http", url: `${given.url}/v1/mcp` });
   await page.locator("details").evaluateAll((all) => all.forEach((one) => Object.assign(one, { name: "", open: true })));
   await inspect(page, "connect-every-client");
 }

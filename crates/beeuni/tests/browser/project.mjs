@@ -5,12 +5,12 @@ import { HOSTILE, confirm, fill, follow, given, inspect, press, row, sees, signI
 async function readSession(page) {
   await page.goto(given.session_url);
   await signIn(page);
-  await sees(page, given.hostile_answer);
+  for (const text of ["The total is 42.", HOSTILE, "Needs you", "Which currency?"]) await sees(page, text);
   await page.locator("summary", { hasText: "bash" }).click();
   await sees(page, "total=42");
   await inspect(page, "session");
   await follow(page, "Sessions");
-  await sees(row(page, "No model"), "Failed");
+  await sees(row(page, "No model"), "Turn failed");
   await inspect(page, "project");
   await follow(page, "No model");
   await sees(page, "beeuni providers add");
@@ -28,7 +28,12 @@ async function keepSecrets(page) {
   await fill(page, { Name: "DEPLOY_KEY" });
   await press(page, "Save secret");
   await sees(row(page, "DEPLOY_KEY"), given.email);
+  await fill(page, { Name: "UNWANTED", Value: "a value" });
+  await press(page, "Save secret");
+  await sees(page, "UNWANTED");
   await inspect(page, "secrets");
+  await confirm(row(page, "UNWANTED"), "Delete secret");
+  await row(page, "UNWANTED").waitFor({ state: "detached" });
 }
 
 async function renameDeleteAndRestore(page) {
@@ -50,6 +55,18 @@ async function renameDeleteAndRestore(page) {
   await inspect(page, "project-long-name");
 }
 
+async function visitAnotherAccount(page) {
+  await page.getByRole("button", { name: "Workspace menu" }).click();
+  await follow(page, "Billing");
+  await follow(page, "Project settings");
+  await sees(page, "Only a manager");
+  await inspect(page, "project-settings-viewer");
+  await follow(page, "Model providers");
+  await follow(page, "omar@example.com");
+  await sees(page, "Only an admin");
+  await inspect(page, "providers-member");
+}
+
 await walk(async (page) => {
-  for (const step of [readSession, keepSecrets, renameDeleteAndRestore]) await step(page);
+  for (const step of [readSession, keepSecrets, renameDeleteAndRestore, visitAnotherAccount]) await step(page);
 });

@@ -64,3 +64,42 @@ async fn a_private_repository_is_imported_from_its_url() -> TestResult {
     assert_eq!(mira.call(ListProjects {}).await?.projects.len(), 2);
     server.finish().await
 }
+
+#[tokio::test]
+async fn long_lists_lead_on_to_their_older_part() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let project = mira.create_project("Storefront").await?;
+    let model = ScriptedModel::of(&mira).await?;
+    let oldest = mira.start_session(&project, "The oldest").await?;
+    model.says("Answer 0.");
+    for number in 1..=50 {
+        model.says(&format!("Answer {number}."));
+        mira.say(oldest.session_id, "Go on").await?;
+        mira.settled(oldest.session_id).await?;
+    }
+    for _ in 0..20 {
+        mira.open_sandbox(&project).await?;
+    }
+
+    let visitor = Visitor::signed_in(&server, &mira).await?;
+    let project_path = format!("/projects/{}", project.project_id);
+    let session_path = oldest.url.strip_prefix(&server.url).unwrap();
+    for (path, older) in [(&*project_path, "The oldest"), (session_path, "Answer 0.")] {
+        let newest = visitor.get(path).await?.html;
+        assert!(!newest.contains(older));
+        let query = newest.split('"').find(|text| text.starts_with('?')).unwrap();
+        visitor.get(&format!("{path}{query}")).await?.assert_shows(200, older);
+    }
+    server.finish().await
+}
+
+#[tokio::test]
+async fn a_sandbox_cannot_open_the_web_app() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let session = mira.open_sandbox(&mira.create_project("Storefront").await?).await?;
+    let job = mira.run(session.session_id, "curl --silent \"$BEEUNI_API_URL/sign-in\"").await?;
+    assert!(job.stdout.contains("A sandbox cannot open the web app"), "{job:?}");
+    server.finish().await
+}
