@@ -1,6 +1,9 @@
 //! One request to a page.
 
-use std::sync::{Arc, atomic::{AtomicBool, Ordering}};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use beeuni_api::{Client, Operation, Problem, ProjectId};
 use http::Uri;

@@ -29,7 +29,12 @@ async fn a_newcomer_is_led_from_the_printed_link_to_a_provider_a_project_and_con
     let server = TestServer::start().await?;
     let model = ScriptedModel::start(Wire::Compatible).await?;
     model.says("Ready.");
-    walk("first-run", &server, json!({ "setup_link": server.setup_link, "model_url": model.base_url, "model_key": MODEL_KEY })).await?;
+    walk(
+        "first-run",
+        &server,
+        json!({ "setup_link": server.setup_link, "model_url": model.base_url, "model_key": MODEL_KEY }),
+    )
+    .await?;
     model.finish()?;
     server.finish().await
 }
