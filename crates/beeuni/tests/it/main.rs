@@ -17,5 +17,6 @@ mod projects;
 mod providers;
 mod registry;
 mod sandbox;
+mod sessions;
 mod store;
 mod web;

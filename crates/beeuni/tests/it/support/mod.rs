@@ -5,7 +5,6 @@ mod operator;
 mod person;
 mod project;
 mod server;
-#[allow(dead_code)]
 mod session;
 mod tools;
 
