@@ -91,13 +91,12 @@ impl Caps {
         Err(reached(detail).into())
     }
 
-    /// What the family may still spend, which is an error if it is nothing.
-    pub(crate) async fn tokens_left(&self, db: &impl Query, root_id: SessionId) -> Result<u64> {
+    pub(crate) async fn admit_model_call(&self, db: &impl Query, root_id: SessionId) -> Result<()> {
         const SPENT: Sql = sql!("SELECT unattended_tokens FROM sessions WHERE session_id = $1");
         let cap = self.max_unattended_tokens;
-        let spent = db.optional(SPENT, params![root_id]).await?.unwrap_or(0);
+        let spent: u64 = db.optional(SPENT, params![root_id]).await?.unwrap_or(0);
         if spent < cap {
-            return Ok(cap - spent);
+            return Ok(());
         }
         Err(reached(format!(
             "This session and those related to it have spent {spent} tokens since a person last wrote, and the limit \

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    CredentialId, CredentialKind, Narrowing, Plaintext, ProjectId, SessionId, UserId, sessions::branch_name,
+    CredentialId, CredentialKind, Narrowing, Plaintext, ProjectId, ProjectRole, SessionId, UserId,
+    sessions::branch_name,
 };
 use beeuni_core::{Core, Result, credentials::NewCredential};
 use beeuni_db::{Query, Sql, Tx, params, sql};
@@ -83,9 +84,20 @@ impl Outfitter {
     }
 
     pub async fn network(&self, session_id: SessionId) -> Result<Reach> {
-        let (_, project) = self.locate(session_id).await?;
+        let (row, project) = self.locate(session_id).await?;
+        // A command can outlast its owner's access, and holds the project's secrets.
+        if !self.owner_has_access(&row).await? {
+            return Ok(Reach::Nothing);
+        }
         let agents = self.projects.session_agents(&project, session_id).await?;
         Ok(Reach::AllOf(agents.iter().map(|agent| agent.network.reach()).collect()))
+    }
+
+    pub async fn owner_has_access(&self, row: &Row) -> Result<bool> {
+        const ROLE: Sql =
+            sql!("SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2 AND deleted_at IS NULL");
+        let role = self.core.db.by_key().optional(ROLE, params![row.project_id, row.owner_id]).await?;
+        Ok(role >= Some(ProjectRole::Member))
     }
 
     async fn locate(&self, session_id: SessionId) -> Result<(Row, ProjectState)> {

@@ -69,9 +69,9 @@ impl Recorder {
 
         *self.pen.lock() = Pen { after_seq: row.last_seq, masker, held: String::new() };
         self.sessions.live.clear(self.session_id);
-        // Its relatives spend from the same allowance while it runs.
+        // A final answer is never turned into a failure.
         if goes_on {
-            caps.tokens_left(&core.db.by_key(), row.root_id).await?;
+            caps.admit_model_call(&core.db.by_key(), row.root_id).await?;
         }
         Ok(entry)
     }

@@ -1,13 +1,12 @@
 //! Runs a turn, as a leased job. One that is cut off is run again on its stored history, and goes on from there.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
-    Problem, ProjectRole, SessionId,
+    Problem, SessionId,
     turn::{Brief, CancellationToken, Ending, SkillSummary, Turn},
 };
 use beeuni_core::{Channel, Error, Job, JobKind, Result};
-use beeuni_db::{Query, Sql, params, sql};
 
 use crate::{
     ACCESS_CHECK, Sessions, entries,
@@ -22,6 +21,7 @@ pub(crate) const TURN: JobKind = JobKind("session.turn");
 pub(crate) const HALT_GRACE: Duration = Duration::from_secs(10);
 /// The turn itself may be what brings the server down.
 const MAX_ATTEMPTS: u32 = 3;
+const BARRED: &str = "Its owner lost access to the project, or the project was deleted. Once that is put right, send a message to go on.";
 
 pub(crate) fn mount(sessions: &Arc<Sessions>) {
     sessions.core.jobs.work(TURN, sessions.caps.max_running_turns.into(), sessions, run_turn);
@@ -58,18 +58,20 @@ async fn run_turn(sessions: Arc<Sessions>, job: Job) -> Result<()> {
     };
 
     // The agent's own calls are refused at once, so it may well have ended before the watch noticed.
-    let is_barred = !matches!(outcome, Outcome::Finished) && !sessions.owner_has_access(&row).await?;
+    let is_barred = !matches!(outcome, Outcome::Finished) && !sessions.outfitter.owner_has_access(&row).await?;
     let tx = sessions.core.db.begin().await?;
     let mut session = Locked::take(&sessions.core, &tx, session_id).await?;
     job.fence(&tx).await?;
-    if is_barred {
-        session.halt(Halt::Stop).await?;
-        let cause = "Its owner lost access to the project, or the project was deleted. Once that is put right, send a \
-                     message to go on.";
-        session.end_turn(Outcome::Failed(cause.into())).await?;
-    } else {
-        session.end_turn(outcome).await?;
-    }
+    let outcome = match outcome {
+        _ if is_barred => {
+            session.halt(Halt::Stop).await?;
+            Outcome::Failed(BARRED.into())
+        }
+        // Such as a call refused because the session has just been deleted.
+        Outcome::Failed(_) if session.row.halt.is_some() => Outcome::Halted,
+        outcome => outcome,
+    };
+    session.end_turn(outcome).await?;
     session.save().await?;
     tx.commit().await?;
     if is_barred {
@@ -97,7 +99,7 @@ impl Drop for LiveTurn<'_> {
 impl Sessions {
     /// Runs the agent until it ends, or must.
     async fn supervise(self: &Arc<Self>, job: &Job, row: &Row) -> Result<Ending> {
-        if row.halt.is_some() || !self.owner_has_access(row).await? {
+        if row.halt.is_some() || !self.outfitter.owner_has_access(row).await? {
             return Ok(Ending::Interrupted);
         }
         let interrupt = CancellationToken::new();
@@ -108,9 +110,8 @@ impl Sessions {
             Ok(Ending::Interrupted)
         };
         // Both are polled throughout: an agent left standing could be holding the database's one writer.
-        let running = pin!(self.run_agent(job, row, interrupt.clone()));
         tokio::select! {
-            ending = running => ending,
+            ending = self.run_agent(job, row, interrupt.clone()) => ending,
             ending = overdue => ending,
         }
     }
@@ -118,21 +119,15 @@ impl Sessions {
     async fn until_halted(&self, row: &Row) -> Result<()> {
         loop {
             let now = self.wait_for(row.session_id, ACCESS_CHECK, |row| row.halt.is_some()).await?;
-            if now.halt.is_some() || !self.owner_has_access(row).await? {
+            if now.halt.is_some() || !self.outfitter.owner_has_access(row).await? {
                 return Ok(());
             }
         }
     }
 
-    async fn owner_has_access(&self, row: &Row) -> Result<bool> {
-        const ROLE: Sql =
-            sql!("SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2 AND deleted_at IS NULL");
-        let role = self.core.db.by_key().optional(ROLE, params![row.project_id, row.owner_id]).await?;
-        Ok(role >= Some(ProjectRole::Member))
-    }
-
     async fn run_agent(self: &Arc<Self>, job: &Job, row: &Row, interrupt: CancellationToken) -> Result<Ending> {
         let session_id = row.session_id;
+        self.caps.admit_model_call(&self.core.db.by_key(), row.root_id).await?;
         let outfit = self.outfitter.outfit(session_id).await?;
         let turn = Turn {
             brief: self.brief(row, &outfit).await?,
@@ -154,7 +149,6 @@ impl Sessions {
             project.config.skills.iter().filter(|skill| agents.iter().all(|agent| agent.skills.allows(&skill.name)));
         let skills =
             skills.map(|skill| SkillSummary { name: skill.name.clone(), description: skill.description.clone() });
-        self.caps.tokens_left(&self.core.db.by_key(), row.root_id).await?;
         Ok(Brief {
             project_id: row.project_id,
             session_id: row.session_id,
