@@ -47,7 +47,7 @@ impl Locked<'_> {
         match record {
             Record::Entry(Entry::User { text }) => {
                 row.question = None;
-                row.title.get_or_insert_with(|| title_of(text));
+                row.title = row.title.take().or_else(|| title_of(text));
             }
             Record::Entry(Entry::Question { text, choices }) => {
                 row.question = Some(Question { text: text.clone(), choices: choices.clone() });
@@ -79,11 +79,15 @@ impl Locked<'_> {
     }
 }
 
-fn title_of(message: &str) -> String {
-    let first_line = message.trim().lines().next().unwrap_or_default();
-    let mut letters = first_line.chars().map(|c| if disturbs_a_line(c) { ' ' } else { c });
-    let start: String = letters.by_ref().take(TITLE_CHARS).collect();
-    format!("{}{}", start.trim(), if letters.next().is_some() { "…" } else { "" })
+/// The start of the first line that says something.
+fn title_of(message: &str) -> Option<String> {
+    let line = message.lines().find(|line| line.contains(char::is_alphanumeric))?;
+    let words = line.split(|c: char| c.is_whitespace() || disturbs_a_line(c) || c == '\u{feff}');
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    Some(match line.char_indices().nth(TITLE_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    })
 }
 
 /// The next few records after `seq`, up to the last that `row` knows of.
@@ -127,5 +131,23 @@ impl Backwards {
             self.batch = db.all(UP_TO, params![self.session_id, self.next_seq, BATCH]).await?.into_iter();
         }
         Ok(self.batch.next().inspect(|stored| self.next_seq = stored.seq - 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_message_gives_a_title_that_could_be_a_name(message in "[ \r\n\t\u{1b}\u{202e}aé\u{feff}]{0,200}") {
+            let title = title_of(&message);
+            prop_assert_eq!(title.is_some(), message.contains(['a', 'é']));
+            prop_assert!(title.is_none_or(|title| title.parse::<beeuni_api::Name>().is_ok()));
+        }
     }
 }

@@ -41,7 +41,7 @@ async fn follow_session(sessions: Arc<Sessions>, call: Call<FollowSession>) -> R
 }
 
 /// The last record that was sent, and how much of which draft after it. An event's id spells it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Cursor {
     seq: i64,
     draft_id: i64,
@@ -140,5 +140,23 @@ impl Follower {
 
     fn send(&mut self, data: SessionEvent) {
         self.ready.push_back(Event { id: Some(self.cursor.to_string()), data });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_events_id_reads_back_as_its_cursor(seq in 0..i64::MAX, draft_id: i64, draft_bytes in 1..usize::MAX) {
+            for cursor in [Cursor::after(seq), Cursor { seq, draft_id, draft_bytes }] {
+                prop_assert_eq!(Cursor::parse(&cursor.to_string()), Some(cursor));
+            }
+        }
     }
 }

@@ -65,18 +65,10 @@ async fn deleting_a_project_stops_its_sessions_and_purging_it_purges_them() -> T
     let world = World::new().await?;
     let project_id = world.project.project_id;
     let (busy, idle) = (world.start_stuck_in_a_command().await?, world.open().await?);
-    let marker = format!("sleep-{idle}");
-    world.mira.run(idle, &format!("(exec -a {marker} sleep 600) > /dev/null 2>&1 &")).await?;
-    let is_alive = || {
-        let mut processes = std::fs::read_dir("/proc").unwrap().flatten();
-        processes.any(|process| {
-            std::fs::read(process.path().join("cmdline")).is_ok_and(|line| line.starts_with(marker.as_bytes()))
-        })
-    };
-    eventually("the process start", async || Ok(is_alive())).await?;
+    leave_running(&world.mira, idle, "while true; do sleep 1; done").await?;
 
     world.mira.call(DeleteProject { project_id }).await?;
-    eventually("the sandbox stop", async || Ok(!is_alive())).await?;
+    eventually("the sandbox stop", async || Ok(!is_left_running(idle))).await?;
     world.mira.call(RestoreProject { project_id }).await?;
     assert_eq!(texts_by(Role::System, &world.mira.settled(busy).await?).len(), 1);
 

@@ -104,6 +104,18 @@ impl World {
     }
 }
 
+/// Starts a script that outlasts its command, under a name that shows among the machine's processes.
+async fn leave_running(person: &Person, session_id: SessionId, script: &str) -> TestResult {
+    person.run(session_id, &format!("(exec -a left-by-{session_id} bash -c '{script}') > /dev/null 2>&1 &")).await?;
+    eventually("the script start", async || Ok(is_left_running(session_id))).await
+}
+
+fn is_left_running(session_id: SessionId) -> bool {
+    let processes = std::fs::read_dir("/proc").unwrap().flatten();
+    let mut lines = processes.filter_map(|process| std::fs::read(process.path().join("cmdline")).ok());
+    lines.any(|line| line.starts_with(format!("left-by-{session_id}").as_bytes()))
+}
+
 fn texts(transcript: &Transcript) -> Vec<&str> {
     transcript.messages.iter().map(|message| &*message.text).collect()
 }

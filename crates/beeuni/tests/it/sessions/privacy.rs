@@ -80,6 +80,20 @@ async fn losing_access_ends_the_turn_the_stream_and_the_sandbox_and_holds_the_qu
 }
 
 #[tokio::test]
+async fn a_command_that_outlasts_its_owners_access_loses_the_network() -> TestResult {
+    let world = World::new().await?;
+    let noah = member(&world).await?;
+    let session_id = noah.open_sandbox(&world.project).await?.session_id;
+    let is_cut_off = format!(r#"curl -s --noproxy "" {} | grep -q "The .network. of this""#, world.model.base_url);
+    assert_eq!(noah.run(session_id, &is_cut_off).await?.exit_code, Some(1));
+    leave_running(&noah, session_id, &format!("until {is_cut_off}; do sleep 0.1; done")).await?;
+
+    world.mira.call(RevokeAccess { project_id: world.project.project_id, user_id: noah.user_id }).await?;
+    eventually("the refusal", async || Ok(!is_left_running(session_id))).await?;
+    world.finish().await
+}
+
+#[tokio::test]
 async fn a_revoked_token_is_streamed_nothing_more() -> TestResult {
     let world = World::new().await?;
     let session_id = world.open().await?;
