@@ -2,7 +2,9 @@
 
 mod terms;
 
-use bm25::{Embedder, EmbedderBuilder, Scorer};
+use std::collections::BTreeMap;
+
+use bm25::{Embedder, EmbedderBuilder, Embedding, Scorer};
 
 use crate::terms::Terms;
 
@@ -25,10 +27,17 @@ impl Index {
 
     /// The positions of the documents that share a word with the query, best first.
     pub fn search(&self, query: &str) -> impl Iterator<Item = usize> + use<> {
-        let mut matches = self.scorer.matches(&self.embedder.embed(query));
-        // The scorer leaves ties in the order of a hash table.
-        matches.sort_by(|left, right| right.score.total_cmp(&left.score).then(left.id.cmp(&right.id)));
-        matches.into_iter().map(|found| found.id)
+        let terms: BTreeMap<_, _> = self.embedder.embed(query).0.into_iter().map(|term| (term.index, term)).collect();
+        let mut found = BTreeMap::<usize, (f32, f32)>::new();
+        for scored in terms.into_values().flat_map(|term| self.scorer.matches(&Embedding(vec![term]))) {
+            let (score, terms_matched) = found.entry(scored.id).or_default();
+            *score += scored.score;
+            *terms_matched += 1.0;
+        }
+        // BM25 alone would put one rare word, said often, above all the words of the query.
+        let mut ranked: Vec<_> = found.into_iter().map(|(at, (score, matched))| (at, score * matched)).collect();
+        ranked.sort_by(|(_, left), (_, right)| right.total_cmp(left));
+        ranked.into_iter().map(|(position, _)| position)
     }
 }
 

@@ -25,8 +25,11 @@ fn is_offered(spec: &Spec) -> bool {
 
 fn document(spec: &Spec) -> String {
     let nouns: Vec<_> = spec.path().split('/').skip(2).filter(|segment| !segment.starts_with('{')).collect();
+    // Posting to a collection adds to it, whatever the operation calls that.
+    let adds = spec.method() == "PUT" || (spec.method() == "POST" && spec.path().ends_with('s'));
+    let implied = if adds { "create create" } else { "" };
     // The name is said twice, since it is the surest sign of what a route is for.
-    format!("{0} {0} {1} {2}", spec.name, nouns.join(" "), spec.help)
+    format!("{0} {0} {1} {2} {implied}", spec.name, nouns.join(" "), spec.help)
 }
 
 async fn search_routes(core: Arc<Core>, Call { input, .. }: Call<SearchRoutes>) -> Result<RouteList> {

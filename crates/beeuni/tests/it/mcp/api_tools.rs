@@ -14,6 +14,20 @@ const SEARCHES: &[(&str, &str)] = &[
     ("whoami", "GET /v1/me"),
     ("audit log", "GET /v1/accounts/{accountId}/audit"),
     ("ListProjects", "GET /v1/projects"),
+    ("create a project", "POST /v1/accounts/{accountId}/projects"),
+    ("import a git repository", "POST /v1/accounts/{accountId}/projects"),
+    ("rename project", "PATCH /v1/projects/{projectId}"),
+    ("delete secret", "DELETE /v1/projects/{projectId}/secrets/{name}"),
+    ("add a secret", "POST /v1/projects/{projectId}/secrets"),
+    ("list secrets", "GET /v1/projects/{projectId}/secrets"),
+    ("list sessions", "GET /v1/projects/{projectId}/sessions"),
+    ("create session", "POST /v1/projects/{projectId}/sessions"),
+    ("stop a session", "POST /v1/sessions/{sessionId}/stop"),
+    ("cancel the running turn", "POST /v1/sessions/{sessionId}/interrupt"),
+    ("undelete a session", "POST /v1/sessions/{sessionId}/restore"),
+    ("branches", "GET /v1/projects/{projectId}/branches"),
+    ("add a model provider", "POST /v1/accounts/{accountId}/providers"),
+    ("remove a user from the account", "DELETE /v1/accounts/{accountId}/members/{userId}"),
 ];
 
 fn route(found: &Value) -> String {
