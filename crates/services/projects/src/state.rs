@@ -36,7 +36,6 @@ impl ProjectRow {
 pub struct ProjectState {
     pub project_id: ProjectId,
     pub account_id: AccountId,
-    pub name: String,
     pub default_branch: String,
     /// Trust this, and not the repository's ref, which may lag.
     pub main_commit: String,
@@ -44,7 +43,6 @@ pub struct ProjectState {
     pub repository: PathBuf,
     /// After the server's origin, this makes the URL for git.
     pub git_path: String,
-    pub default_model: Option<String>,
     pub is_deleted: bool,
     pub config: Arc<Config>,
 }
@@ -53,16 +51,14 @@ impl Projects {
     pub async fn state(&self, project_id: ProjectId) -> Result<ProjectState> {
         let row = self.row(project_id).await?;
         let (config, git_path) = (self.config(&row).await?, row.git_path());
-        let ProjectRow { account_id, name, default_branch, main_commit, default_model, deleted_at, .. } = row;
+        let ProjectRow { account_id, default_branch, main_commit, deleted_at, .. } = row;
         Ok(ProjectState {
             project_id,
             account_id,
-            name,
             default_branch,
             main_commit,
             repository: self.repositories.of(project_id).path().into(),
             git_path,
-            default_model,
             is_deleted: deleted_at.is_some(),
             config,
         })

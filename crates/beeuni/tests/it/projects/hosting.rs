@@ -78,6 +78,7 @@ async fn shallow_and_partial_clones_and_those_with_many_branches_work() -> TestR
         checkout.git(&format!("branch topic-{number}")).await?;
     }
     checkout.git("push --all").await?;
+    assert!(audited(&mira, "git.push").await?[0].0.starts_with("main, topic-0, topic-1, "));
 
     let partial = Checkout::cloned_with("--filter=blob:none", &project, &mira.token).await?;
     assert_eq!(partial.git("for-each-ref refs/remotes/origin/topic-*").await?.lines().count(), 30);

@@ -65,10 +65,11 @@ impl Push<'_> {
             Ok(objects) => objects,
             Err(error) => return self.refuse_all(error, |_| true),
         };
-        self.move_main(&objects).await;
+        // These first, so that the push's one audit record names them all.
         if let Err(error) = self.move_plain_refs(&objects, target).await {
             self.refuse_all(error, |route| matches!(route, Route::PlainRef));
         }
+        self.move_main(&objects).await;
         if let Err(error) = self.tidy_later().await {
             tracing::warn!("cannot plan a repack of {}: {error}", self.proof.project_id);
         }
