@@ -1,15 +1,18 @@
 //! From an argv to a command that may run, or to the help, usage error or refusal that answers it.
 
+mod tree;
+
 use std::ffi::OsString;
 
-use clap::{Arg, ArgMatches, Args, FromArgMatches, parser::ValueSource};
+use clap::{ArgMatches, Args, FromArgMatches, parser::ValueSource};
 
+use self::tree::{is_offered, runnable, tree, whole_tree};
 use crate::{
     command::{Body, Command},
-    commands::{self, GROUPS},
+    commands,
     context::Flags,
     failure::{Failure, Result},
-    needs::{ANOTHER_SERVER, Need},
+    needs::ANOTHER_SERVER,
 };
 
 #[derive(Clone, Copy)]
@@ -29,28 +32,43 @@ pub struct Invocation {
 }
 
 pub fn parse(argv: &[OsString], runner: Runner) -> Result<Invocation> {
-    // The whole tree costs more to build than most commands take to run, so only help and errors pay for it.
-    let named = || tree(commands::all().filter(|command| is_named(command, argv)), runner);
-    let Ok(matches) = named().try_get_matches_from(argv) else {
-        if let Runner::Tool = runner {
-            // A refusal is more use than a usage error, which would only lead to it.
-            let partial = named().ignore_errors(true).try_get_matches_from(argv).ok();
-            refuse(partial.and_then(|matches| chosen(matches).0), |flag| is_written(flag, argv))?;
-        }
-        return Err(explain(argv, runner));
-    };
-
-    let (command, mut arguments) = chosen(matches);
+    let (command, mut arguments) = parse_alone(argv, runner).map_or_else(|| parse_in_tree(argv, runner), Ok)?;
     if let Runner::Tool = runner {
-        refuse(command, |flag| arguments.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine))?;
+        let is_given = |flag: &str| arguments.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine);
+        refuse(Some(command), is_given)?;
     }
-    let body = command.and_then(|command| command.body.as_ref()).ok_or_else(|| explain(argv, runner))?;
+    let body = runnable(command, runner).ok_or_else(|| Failure::Usage(format!("There is no `{}`.", command.path)))?;
     Ok(Invocation { body, flags: Flags::from_arg_matches_mut(&mut arguments)?, arguments })
 }
 
-fn is_named(command: &Command, argv: &[OsString]) -> bool {
-    let is_there = |word: &str| argv.iter().any(|argument| argument == word);
-    command.path.split(' ').all(is_there) || command.aliases.iter().copied().any(is_there)
+/// The usual case: a command's words, and then good arguments. Building the whole tree would cost more than most
+/// commands take to run.
+fn parse_alone(argv: &[OsString], runner: Runner) -> Option<(&'static Command, ArgMatches)> {
+    let (command, rest) = commands::all().find_map(|command| {
+        let mut rest = argv.iter();
+        command.path.split(' ').all(|word| rest.next().is_some_and(|given| given == word)).then_some((command, rest))
+    })?;
+    let alone = (runnable(command, runner)?.add_arguments)(clap::Command::new("").no_binary_name(true));
+    Some((command, Flags::augment_args(alone.disable_help_flag(true)).try_get_matches_from(rest).ok()?))
+}
+
+fn parse_in_tree(argv: &[OsString], runner: Runner) -> Result<(&'static Command, ArgMatches)> {
+    match whole_tree(runner).try_get_matches_from(argv) {
+        Ok(matches) => {
+            let (path, arguments) = innermost(matches);
+            let is_own = || Failure::Usage(format!("`{path}` comes before any flag. Run `beeuni {path} --help`."));
+            let command = find(&path).filter(|command| is_offered(command, runner)).ok_or_else(is_own)?;
+            Ok((command, arguments))
+        }
+        Err(error) => {
+            if let Runner::Tool = runner {
+                // A refusal is more use than a usage error, which would only lead to it.
+                let partial = tree(runner).ignore_errors(true).try_get_matches_from(argv).ok();
+                refuse(partial.and_then(|matches| find(&innermost(matches).0)), |flag| is_written(flag, argv))?;
+            }
+            Err(error.into())
+        }
+    }
 }
 
 fn is_written(flag: &str, argv: &[OsString]) -> bool {
@@ -58,14 +76,18 @@ fn is_written(flag: &str, argv: &[OsString]) -> bool {
     before_dashes.filter_map(|argument| argument.strip_prefix("--")?.split('=').next()).any(|name| name == flag)
 }
 
-fn chosen(mut matches: ArgMatches) -> (Option<&'static Command>, ArgMatches) {
+/// The path of the command that was given, and its arguments.
+fn innermost(mut matches: ArgMatches) -> (String, ArgMatches) {
     let mut words = Vec::new();
     while let Some((word, inner)) = matches.remove_subcommand() {
         words.push(word);
         matches = inner;
     }
-    let path = words.join(" ");
-    (commands::all().find(|command| command.path == path), matches)
+    (words.join(" "), matches)
+}
+
+fn find(path: &str) -> Option<&'static Command> {
+    commands::all().find(|command| command.path == path)
 }
 
 fn refuse(command: Option<&Command>, is_given: impl Fn(&str) -> bool) -> Result {
@@ -73,91 +95,6 @@ fn refuse(command: Option<&Command>, is_given: impl Fn(&str) -> bool) -> Result 
     let needs = own.chain([("", ANOTHER_SERVER.with("host"))]);
     let refusals: Vec<_> = needs.filter_map(|(path, need)| need.refusal(path, &is_given)).collect();
     if refusals.is_empty() { Ok(()) } else { Err(Failure::Usage(refusals.join("\n"))) }
-}
-
-/// The help that was asked for, or the usage error, with suggestions from the whole tree.
-fn explain(argv: &[OsString], runner: Runner) -> Failure {
-    match whole_tree(runner).try_get_matches_from(argv) {
-        Err(error) => error.into(),
-        Ok(matches) => {
-            let name = matches.subcommand_name().unwrap_or_default();
-            Failure::Usage(format!("`{name}` comes before any flag. Run `beeuni {name} --help`."))
-        }
-    }
-}
-
-fn whole_tree(runner: Runner) -> clap::Command {
-    let root = tree(commands::all(), runner);
-    let root = match runner {
-        Runner::Process { add_own, .. } => add_own(root),
-        Runner::Tool => root.mut_arg("host", |host| host.hide(true)),
-    };
-    describe(root, "", runner).about("A self-hosted platform for AI agents").version(env!("CARGO_PKG_VERSION"))
-}
-
-/// Adds what only help needs: a line for each group, and examples.
-fn describe(node: clap::Command, path: &str, runner: Runner) -> clap::Command {
-    let is_within =
-        |command: &&Command| path.is_empty() || format!("{} ", command.path).starts_with(&format!("{path} "));
-    let bodies = commands::all().filter(is_within).filter_map(|command| runnable(command, runner));
-    let examples: Vec<_> = match path {
-        "" => commands::FIRST_STEPS.to_vec(),
-        _ if node.has_subcommands() => bodies.map(|body| body.examples[0]).take(3).collect(),
-        _ => bodies.flat_map(|body| body.examples).copied().collect(),
-    };
-    let node = match GROUPS.iter().find(|(group, _)| *group == path) {
-        Some((_, about)) => node.about(about).hide(false),
-        None => node,
-    };
-    if examples.is_empty() {
-        return node;
-    }
-    let heading = *node.get_styles().get_header();
-    node.after_help(format!("{heading}Examples:{heading:#}\n  beeuni {}", examples.join("\n  beeuni ")))
-        .mut_subcommands(|child| {
-            let path = format!("{path} {}", child.get_name());
-            describe(child, path.trim_start(), runner)
-        })
-}
-
-fn runnable(command: &'static Command, runner: Runner) -> Option<&'static Body> {
-    let is_refused = matches!(runner, Runner::Tool) && command.needs.iter().any(Need::is_unconditional);
-    command.body.as_ref().filter(|_| !is_refused)
-}
-
-fn tree(commands: impl Iterator<Item = &'static Command>, runner: Runner) -> clap::Command {
-    let root = Flags::augment_args(group("beeuni")).bin_name("beeuni").no_binary_name(true);
-    let root = match runner {
-        Runner::Process { wraps_help: true, .. } => root.max_term_width(120),
-        _ => root.term_width(0),
-    };
-    commands.fold(root, |root, command| match runner {
-        Runner::Process { .. } if command.body.is_none() => root,
-        _ => graft(root, command.path, command, runner),
-    })
-}
-
-fn group(name: &'static str) -> clap::Command {
-    clap::Command::new(name).subcommand_required(true).arg_required_else_help(true)
-}
-
-fn graft(mut parent: clap::Command, path: &'static str, command: &'static Command, runner: Runner) -> clap::Command {
-    let Some((name, rest)) = path.split_once(' ') else {
-        return parent.subcommand(leaf(path, command, runner));
-    };
-    if parent.find_subcommand(name).is_none() {
-        parent = parent.subcommand(group(name).hide(true));
-    }
-    parent.mut_subcommand(name, |group| graft(group, rest, command, runner))
-}
-
-fn leaf(name: &'static str, command: &'static Command, runner: Runner) -> clap::Command {
-    let leaf = clap::Command::new(name).visible_aliases(command.aliases);
-    match runnable(command, runner) {
-        Some(body) => (body.add_arguments)(leaf).about(body.help),
-        // It is refused whatever follows it.
-        None => leaf.hide(true).disable_help_flag(true).arg(Arg::new("rest").num_args(0..).allow_hyphen_values(true)),
-    }
 }
 
 #[cfg(test)]

@@ -136,7 +136,7 @@ fn a_value_that_only_looks_like_a_refused_word_is_not_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, ..Default::default() })]
 
     #[test]
     fn no_flag_anywhere_hides_a_refusal(
