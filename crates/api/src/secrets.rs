@@ -17,7 +17,8 @@ operation! {
     credentials: Any,
     audit: "secret.list",
 
-    /// Set secrets, or replace their values: all of them or none. Sandboxes get them from their next command on.
+    /// Set secrets (environment variables), or replace their values: all of them or none. Sandboxes get them from
+    /// their next command on.
     SetSecrets: POST "/v1/projects/{projectId}/secrets",
     input: {
         project_id: ProjectId,

@@ -131,3 +131,15 @@ fn preflight() -> Response {
     ]);
     response
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_token_that_cannot_be_looked_up_is_not_called_bad() {
+        let endpoint = Endpoint::new("https://hive.example", &[]);
+        let response = endpoint.answer(Request::new(Body::empty()), async |_| Err(Problem::unavailable("Down."))).await;
+        assert_eq!((response.status().as_u16(), response.headers().get(header::WWW_AUTHENTICATE)), (503, None));
+    }
+}

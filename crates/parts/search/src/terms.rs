@@ -11,17 +11,19 @@ const STOP_WORDS: &[&str] = &[
 
 /// Words that people and APIs use for one thing. A rare one would otherwise outweigh the noun beside it.
 const SYNONYMS: &[&[&str]] = &[
-    &["create", "add", "make", "new"],
+    &["create", "add", "make", "new", "invite", "grant", "give"],
     &["delete", "remove", "rm", "revoke", "unset", "destroy"],
     &["list", "ls"],
-    &["get", "read", "show", "fetch", "view", "info"],
+    &["get", "read", "show", "fetch", "view", "info", "details"],
     &["update", "set", "change", "edit", "modify"],
+    &["write", "upload", "save"],
     &["search", "find"],
     &["cancel", "interrupt", "abort", "kill"],
     &["restore", "undelete", "recover"],
     &["run", "execute", "exec"],
     &["me", "i", "whoami", "myself"],
-    &["member", "user", "person", "people", "teammate"],
+    &["member", "user", "person", "people", "teammate", "someone"],
+    &["repository", "repo"],
 ];
 
 pub(crate) struct Terms {
@@ -43,7 +45,8 @@ impl bm25::Tokenizer for Terms {
     fn tokenize(&self, text: &str) -> Vec<String> {
         let mut terms = Vec::new();
         for word in words(text).split_whitespace().filter(|word| !STOP_WORDS.contains(word)) {
-            let stem = self.stemmer.stem(word).into_owned();
+            // It names a state, and whoever asks to delete a thing does not want the list of deleted ones.
+            let stem = if word == "deleted" { "was deleted".into() } else { self.stemmer.stem(word).into_owned() };
             terms.push(self.synonyms.get(&stem).map_or(stem, |first| (*first).to_owned()));
         }
         terms

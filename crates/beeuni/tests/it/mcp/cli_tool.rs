@@ -44,7 +44,9 @@ async fn commands_run_as_the_caller_in_the_project_that_is_named() -> TestResult
     let mut listed = mcp.call("beeuni", in_shop("secrets ls --json")).await?;
     assert_eq!(listed["json"].take()["secrets"][0]["name"], "KEY");
     assert_eq!(listed, json!({ "exit_code": 0, "json": null, "stderr": "", "truncated": false, "timed_out": false }));
-    for (line, expected) in [("secrets ls", "KEY"), ("--help", "secrets"), ("secrets --help --json", "unset")] {
+    for (line, expected) in
+        [("secrets ls", "KEY"), ("beeuni secrets ls", "KEY"), ("--help", "secrets"), ("secrets --help --json", "unset")]
+    {
         assert_mentions(mcp.call("beeuni", in_shop(line)).await?["stdout"].as_str().unwrap(), &[expected]);
     }
 

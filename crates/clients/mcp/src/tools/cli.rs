@@ -78,7 +78,8 @@ struct Ran {
 pub(super) async fn beeuni(slots: Slots, caller: Caller, arguments: Beeuni) -> Result<Output, Problem> {
     let _slot = slots.take(caller.user_id)?;
     let call = ToolCall {
-        args: arguments.args,
+        // Models often start with the program's own name.
+        args: arguments.args.into_iter().skip_while(|argument| argument == "beeuni").collect(),
         project: arguments.project_id.map(|id| id.to_string()),
         session_id: arguments.session_id,
         time_limit: TIME_LIMIT,
