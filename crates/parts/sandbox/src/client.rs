@@ -8,7 +8,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::{
     Command, Entry, Error, Found, Port, Report, Search,
-    protocol::{Request, receive, send},
+    protocol::{Request, frame, receive},
 };
 
 /// How long a guest may take, beyond any wait that it was asked for.
@@ -23,7 +23,8 @@ pub type Connection = Box<dyn Duplex>;
 
 /// How a provider reaches one of its guests. Dropping it ends the guest.
 pub(crate) trait Link: Send + Sync {
-    fn connect(&self) -> BoxFuture<'_, io::Result<Connection>>;
+    /// Opens a connection, and sends its first bytes.
+    fn connect(&self, opening: Vec<u8>) -> BoxFuture<'_, io::Result<Connection>>;
 
     /// Returns once for each connection that waits to be accepted, and fails once the guest has ended.
     fn knock(&self) -> BoxFuture<'_, io::Result<()>>;
@@ -35,30 +36,47 @@ pub(crate) trait Link: Send + Sync {
 /// A running sandbox.
 pub struct Guest(pub(crate) Box<dyn Link>);
 
+/// A command whose bash is starting, and which never runs if this is dropped.
+pub struct Prepared {
+    connection: Connection,
+    wait: Duration,
+}
+
+impl Prepared {
+    pub async fn run(self) -> Result<Report, Error> {
+        Ok(patiently(self.wait, finish(self.connection, &[0])).await?.0)
+    }
+}
+
+async fn patiently<T>(wait: Duration, exchange: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    tokio::time::timeout(wait.saturating_add(PATIENCE), exchange).await.unwrap_or_else(|_| {
+        Err(Error::Unavailable("The sandbox does not answer. Try again, or stop the session to restart it.".into()))
+    })
+}
+
+async fn finish<T: DeserializeOwned>(mut connection: Connection, content: &[u8]) -> Result<(T, Connection), Error> {
+    // A guest that refuses the request hangs up on its content, and its answer says why.
+    let _ = connection.write_all(content).await;
+    Ok((receive::<Result<T, Error>>(&mut connection).await??, connection))
+}
+
 impl Guest {
+    async fn begin(&self, request: &Request) -> Result<Connection, Error> {
+        Ok(self.0.connect(frame(request)?).await?)
+    }
+
     async fn exchange<T: DeserializeOwned>(&self, request: Request, content: &[u8]) -> Result<(T, Connection), Error> {
-        let wait = match request {
-            Request::Run { wait, .. } | Request::Follow { wait, .. } => wait,
-            _ => Duration::ZERO,
-        };
-        let exchange = async {
-            let mut connection = self.0.connect().await?;
-            send(&mut connection, &request).await?;
-            // A guest that refuses the content hangs up on it, and its answer says why.
-            let _ = connection.write_all(content).await;
-            Ok((receive::<Result<T, Error>>(&mut connection).await??, connection))
-        };
-        tokio::time::timeout(wait.saturating_add(PATIENCE), exchange).await.unwrap_or_else(|_| {
-            Err(Error::Unavailable("The sandbox does not answer. Try again, or stop the session to restart it.".into()))
-        })
+        let wait = if let Request::Follow { wait, .. } = request { wait } else { Duration::ZERO };
+        patiently(wait, async { finish(self.begin(&request).await?, content).await }).await
     }
 
     async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, Error> {
         Ok(self.exchange(request, &[]).await?.0)
     }
 
-    pub async fn run(&self, command: Command, wait: Duration) -> Result<Report, Error> {
-        self.ask(Request::Run { command, wait }).await
+    /// `wait` is how long its report may wait for it to exit.
+    pub async fn prepare(&self, command: Command, wait: Duration) -> Result<Prepared, Error> {
+        Ok(Prepared { connection: patiently(Duration::ZERO, self.begin(&Request::Run { command, wait })).await?, wait })
     }
 
     /// Runs a script of the server's own, which leaves no record and must succeed.
@@ -71,7 +89,7 @@ impl Guest {
             environment: variables.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect(),
             is_recorded: false,
         };
-        match self.run(command, CHORE_TIMEOUT).await? {
+        match self.prepare(command, CHORE_TIMEOUT).await?.run().await? {
             Report { exit_code: Some(0), .. } => Ok(()),
             Report { notes, .. } if !notes.is_empty() => Err(Error::Limit(notes.join(" "))),
             Report { stderr, .. } => {

@@ -12,7 +12,7 @@ mod sys;
 
 use std::net::{Ipv4Addr, SocketAddrV4};
 
-pub use client::{Connection, Guest};
+pub use client::{Connection, Guest, Prepared};
 pub use error::Error;
 pub use protocol::{Command, Entry, EntryKind, Found, Limits, Match, Output, Port, Report, Search};
 

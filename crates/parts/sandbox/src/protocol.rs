@@ -13,6 +13,7 @@ const MAX_FRAME_BYTES: u32 = 32 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
+    /// Bash starts at once, but runs the command only when one more byte follows.
     Run {
         command: Command,
         wait: Duration,

@@ -56,6 +56,30 @@ async fn a_running_command_is_audited_and_can_be_followed_to_its_end() -> TestRe
     bench.server.finish().await
 }
 
+/// Changes the database behind the server's back.
+async fn execute(server: &TestServer, statement: &str) -> TestResult {
+    let Some(url) = &server.database_url else {
+        return Ok(rusqlite::Connection::open(server.path("data/beeuni.sqlite"))?.execute_batch(statement)?);
+    };
+    let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await?;
+    tokio::spawn(connection);
+    Ok(client.batch_execute(statement).await?)
+}
+
+#[tokio::test]
+async fn a_command_that_cannot_be_audited_does_not_run() -> TestResult {
+    let mut bench = Bench::start("").await?;
+    bench.output("true").await?;
+    execute(&bench.server, "ALTER TABLE audit_events RENAME TO elsewhere").await?;
+    assert_eq!(status(bench.mira.call(bench.command("touch ran")).await), 500);
+    execute(&bench.server, "ALTER TABLE elsewhere RENAME TO audit_events").await?;
+
+    eventually("the withdrawal", async || Ok(bench.run("grep -r 'did not run' ~/.cache").await?.exit_code == Some(0)))
+        .await?;
+    assert_eq!(status(bench.read("ran").await), 404);
+    bench.server.kill().await
+}
+
 #[tokio::test]
 async fn a_command_that_reads_standard_input_or_a_terminal_gets_nothing() -> TestResult {
     let bench = Bench::start("").await?;

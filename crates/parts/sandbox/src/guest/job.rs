@@ -23,7 +23,7 @@ use super::{
 use crate::Report;
 
 const STREAMS: [&str; 2] = ["stdout", "stderr"];
-/// The exit code, and then a note a line.
+/// The exit code, and then a note a line. It is empty until the job has ended.
 const RECORD: &str = "exit";
 const TIMED_OUT: i32 = 124;
 const CANCELLED: i32 = 130;
@@ -31,7 +31,7 @@ const KILLED: i32 = 137;
 
 pub(super) struct Job {
     pub(super) mark: Mark,
-    folder: Option<PathBuf>,
+    record: Option<File>,
     logs: [Mutex<Log>; 2],
     notes: Mutex<Vec<String>>,
     /// Stands in for the exit code of a job that the guest ended.
@@ -44,7 +44,8 @@ impl Job {
         let folder = folder.filter(|folder| fs::create_dir_all(folder).is_ok());
         let logs =
             STREAMS.map(|stream| Mutex::new(Log::create(folder.as_ref().map(|folder| folder.join(stream)), log_cap)));
-        Self { mark, folder, logs, notes: Mutex::default(), verdict: OnceLock::new(), exit_code: SetOnce::new() }
+        let record = folder.and_then(|folder| File::create_new(folder.join(RECORD)).ok());
+        Self { mark, record, logs, notes: Mutex::default(), verdict: OnceLock::new(), exit_code: SetOnce::new() }
     }
 
     pub(super) fn note(&self, note: String) {
@@ -93,9 +94,9 @@ impl Job {
                 self.note(format!("Its {stream} was too long to keep whole: the file has the start and the end."));
             }
         }
-        if let Some(folder) = &self.folder {
+        if let Some(mut file) = self.record.as_ref() {
             let record = format!("{exit_code}\n{}", self.notes.lock().join("\n"));
-            let _ = File::create_new(folder.join(RECORD)).and_then(|mut file| file.write_all(record.as_bytes()));
+            let _ = file.write_all(record.as_bytes());
         }
         let _ = self.exit_code.set(exit_code);
     }
@@ -131,7 +132,8 @@ async fn collect(pipe: &pipe::Receiver, log: &Mutex<Log>) -> io::Result<()> {
 pub(super) fn stored_report(folder: &Path) -> Report {
     let [stdout, stderr] = STREAMS.map(|stream| stored_output(&folder.join(stream)).unwrap_or_default());
     let record = files::open_regular(&folder.join(RECORD)).and_then(|(file, _)| io::read_to_string(file.take(4096)));
-    let record = record.unwrap_or_else(|_| format!("{KILLED}\nIt ended when the sandbox stopped. Run it again."));
+    let record = record.ok().filter(|record| !record.is_empty());
+    let record = record.unwrap_or_else(|| format!("{KILLED}\nIt ended when the sandbox stopped. Run it again."));
     let mut lines = record.lines();
     let exit_code = lines.next().and_then(|line| line.parse().ok()).unwrap_or(KILLED);
     Report { exit_code: Some(exit_code), stdout, stderr, notes: lines.map(String::from).collect() }

@@ -2,10 +2,10 @@
 
 use std::{
     collections::HashMap,
-    fs, io,
+    fs,
+    io::{self, PipeWriter, Write},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::Stdio,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -32,6 +32,10 @@ const JOBS_BETWEEN_PRUNES: u64 = 20;
 const ALL_OUTPUT_SHARE: u64 = 10;
 const ONE_STREAM_SHARE: u64 = 40;
 
+// Before its command, bash runs the file that BASH_ENV names. That file is a pipe, so it waits there for one of these.
+const GO: &[u8] = b"unset BASH_ENV; exec </dev/null";
+const GIVE_UP: &[u8] = b"echo 'The call was withdrawn, and the command did not run.' >&2; exit 125";
+
 pub(super) struct Jobs {
     limits: Limits,
     environment: Vec<(String, String)>,
@@ -56,13 +60,19 @@ impl Jobs {
         Ok(Self { limits, environment, folder, child_exits, state: Mutex::new(state) })
     }
 
-    pub(super) async fn run(self: &Arc<Self>, command: Command, wait: Duration) -> Result<Report, Error> {
+    /// Bash starts at once, and runs the command if `is_confirmed` comes true.
+    pub(super) async fn run(
+        self: &Arc<Self>,
+        command: Command,
+        wait: Duration,
+        is_confirmed: impl Future<Output = bool>,
+    ) -> Result<Report, Error> {
         let mark = Mark::of_job(&command.job_id);
         let cwd = files::resolve(&command.cwd);
         if !cwd.is_dir() {
             return Err(Error::NotFound(format!("There is no folder {cwd:?} to run in. Make it, or choose another.")));
         }
-        let (pid, pipes) = self.spawn(&command, &cwd, mark).map_err(|error| self.explain(&error))?;
+        let (pid, mut gate, pipes) = self.spawn(&command, &cwd, mark).map_err(|error| self.explain(&error))?;
 
         // Its files are made while bash starts.
         let log_cap = self.limits.disk_bytes / ONE_STREAM_SHARE;
@@ -79,23 +89,28 @@ impl Jobs {
             jobs.prune_if_due(job.printed() > log_cap / JOBS_BETWEEN_PRUNES);
             job.collect(&pipes).await;
         });
+        // The gate closes on a bash that has failed, whose report says so.
+        let _ = gate.write_all(if is_confirmed.await { GO } else { GIVE_UP });
+        drop(gate);
         self.follow(&command.job_id, wait).await
     }
 
-    fn spawn(&self, command: &Command, cwd: &Path, mark: Mark) -> io::Result<(Pid, [pipe::Receiver; 2])> {
+    fn spawn(&self, command: &Command, cwd: &Path, mark: Mark) -> io::Result<(Pid, PipeWriter, [pipe::Receiver; 2])> {
         let ((stdout, its_stdout), (stderr, its_stderr)) = (io::pipe()?, io::pipe()?);
         let pipes = [pipe::Receiver::from_owned_fd(stdout.into())?, pipe::Receiver::from_owned_fd(stderr.into())?];
         let variables = self.environment.iter().chain(&command.environment).map(|(name, value)| (name, value));
         let mut bash = std::process::Command::new("/bin/bash");
         bash.arg0("bash").args(["-c", "--", &command.script]).current_dir(cwd).env_clear().envs(variables);
-        bash.stdin(Stdio::null()).stdout(its_stdout).stderr(its_stderr).process_group(0);
+        let (its_gate, gate) = io::pipe()?;
+        bash.env("BASH_ENV", "/dev/stdin").env_remove("POSIXLY_CORRECT");
+        bash.stdin(its_gate).stdout(its_stdout).stderr(its_stderr).process_group(0);
 
         // The child inherits these. Setting them in it would take a fork, where a vfork does.
         mark.hand_down()?;
         processes::set_limit(None, Resource::Nproc, self.limits.processes + 1)?;
         let child = bash.spawn();
         processes::set_limit(None, Resource::Nproc, self.limits.processes + 1 + THREADS)?;
-        Ok((Pid::from_child(&child?), pipes))
+        Ok((Pid::from_child(&child?), gate, pipes))
     }
 
     fn explain(&self, error: &io::Error) -> Error {

@@ -15,7 +15,7 @@ use std::{io, sync::Arc, time::Duration};
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use tokio::{
-    io::{AsyncWrite, AsyncWriteExt},
+    io::{AsyncReadExt, AsyncWrite, AsyncWriteExt},
     net::{TcpListener, TcpStream},
     sync::{Mutex, mpsc},
 };
@@ -101,7 +101,7 @@ impl Guest {
         let report = match receive(&mut connection).await? {
             Request::Run { command, wait } => {
                 self.watchdog.before_work().await?;
-                self.jobs.run(command, wait).await
+                self.jobs.run(command, wait, async { connection.read_u8().await.is_ok() }).await
             }
             Request::Follow { job_id, wait } => self.jobs.follow(&job_id, wait).await,
             Request::Cancel { job_id } => self.jobs.cancel(&job_id).await,

@@ -12,7 +12,12 @@ use tokio::{
 };
 
 use super::{Disk, HostIds, Plan, Step, WRITABLE, diagnose, ids, root, socket, zygote};
-use crate::{Connection, Error, Guest, client::Link, protocol::send, sys};
+use crate::{
+    Connection, Error, Guest,
+    client::Link,
+    protocol::{frame, send},
+    sys,
+};
 
 pub struct Launcher {
     plan: Plan,
@@ -86,10 +91,9 @@ impl Launcher {
         if zygote.process.try_wait()?.is_some() {
             *zygote = Zygote::start(&self.plan, self.ids).await?;
         }
-        let mut door = socket::connect_through(&zygote.door).await?;
+        let mut door = socket::connect_through(&zygote.door, &frame(disk)?).await?;
         drop(zygote);
 
-        send(&mut door, disk).await?;
         let process = sys::watch_readable(socket::next_descriptor(&door).await.step("fork")?)?;
         socket::outcome(&mut door).await?;
         Ok(Guest(Box::new(LocalLink { door, process })))
@@ -118,8 +122,8 @@ struct LocalLink {
 }
 
 impl Link for LocalLink {
-    fn connect(&self) -> BoxFuture<'_, io::Result<Connection>> {
-        Box::pin(async { Ok(Box::new(socket::connect_through(&self.door).await?) as Connection) })
+    fn connect(&self, opening: Vec<u8>) -> BoxFuture<'_, io::Result<Connection>> {
+        Box::pin(async move { Ok(Box::new(socket::connect_through(&self.door, &opening).await?) as Connection) })
     }
 
     fn knock(&self) -> BoxFuture<'_, io::Result<()>> {

@@ -13,7 +13,10 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
 };
 use serde::{Serialize, de::DeserializeOwned};
-use tokio::{io::Interest, net::UnixStream};
+use tokio::{
+    io::{AsyncWriteExt, Interest},
+    net::UnixStream,
+};
 
 use crate::protocol::{frame, room_for};
 
@@ -48,11 +51,15 @@ pub(super) fn into_async(socket: impl Into<BlockingStream>) -> io::Result<UnixSt
     UnixStream::from_std(socket)
 }
 
-/// Opens a new connection to whoever holds the other end of `door`.
-pub(super) async fn connect_through(door: &UnixStream) -> io::Result<UnixStream> {
+/// Opens a new connection to whoever holds the other end of `door`, and sends its first bytes.
+pub(super) async fn connect_through(door: &UnixStream, opening: &[u8]) -> io::Result<UnixStream> {
     let (ours, theirs) = BlockingStream::pair()?;
+    let mut ours = into_async(ours)?;
+    // What fits goes ahead, so that the other side wakes once and finds it there.
+    let sent = rustix::io::write(&ours, opening)?;
     door.async_io(Interest::WRITABLE, || send_descriptor(door, &theirs)).await?;
-    into_async(ours)
+    drop(theirs);
+    ours.write_all(&opening[sent..]).await.map(|()| ours)
 }
 
 pub(super) fn send_blocking(mut socket: &BlockingStream, message: &impl Serialize) -> io::Result<()> {

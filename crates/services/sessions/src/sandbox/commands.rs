@@ -34,22 +34,26 @@ async fn run_command(sandboxes: Arc<Sandboxes>, Call { proof, input, writer, .. 
         let detail = format!("`timeout_seconds` cannot be {timeout}. Give one from 1 to {MAX_TIMEOUT_SECONDS}.");
         return Err(Problem::invalid_input(detail).into());
     }
-    // The command itself is no part of the record, since it can hold a secret.
-    writer.record_before_effect(job_id).await?;
-    let sandbox = sandboxes.reach(proof.session_id).await?;
-
-    let secrets = sandboxes.outfitter.secrets(proof.session_id).await?;
-    let secrets = secrets.into_iter().map(|(name, value)| (name, value.expose().to_owned()));
-    let command = Command {
-        job_id: job_id.to_string(),
-        script: input.command,
-        cwd: input.cwd.unwrap_or_default(),
-        timeout: Duration::from_secs(timeout.into()),
-        environment: sandboxes.network.variables.iter().chain(&sandbox.identity).cloned().chain(secrets).collect(),
-        is_recorded: true,
+    let preparing = async {
+        let sandbox = sandboxes.reach(proof.session_id).await?;
+        let secrets = sandboxes.outfitter.secrets(proof.session_id).await?;
+        let secrets = secrets.into_iter().map(|(name, value)| (name, value.expose().to_owned()));
+        let command = Command {
+            job_id: job_id.to_string(),
+            script: input.command,
+            cwd: input.cwd.unwrap_or_default(),
+            timeout: Duration::from_secs(timeout.into()),
+            environment: sandboxes.network.variables.iter().chain(&sandbox.identity).cloned().chain(secrets).collect(),
+            is_recorded: true,
+        };
+        let prepared = sandbox.guest.prepare(command, rest_of_wait(input.wait_seconds, asked_at)).await;
+        Result::<_>::Ok((sandbox, prepared.map_err(problem)?))
     };
-    let report = sandbox.guest.run(command, rest_of_wait(input.wait_seconds, asked_at)).await;
-    Ok(describe(job_id, report.map_err(problem)?))
+    // Bash starts while the record reaches the disk. The command is no part of the record: it can hold a secret.
+    let (prepared, recorded) = tokio::join!(preparing, writer.record_before_effect(job_id));
+    recorded?;
+    let (_awake, prepared) = prepared?;
+    Ok(describe(job_id, prepared.run().await.map_err(problem)?))
 }
 
 async fn follow_job(sandboxes: Arc<Sandboxes>, Call { proof, input, writer, .. }: Call<FollowJob>) -> Result<Job> {
