@@ -9,7 +9,7 @@ use tokio::{task::JoinSet, time::sleep};
 
 use crate::{
     beeuni::Install,
-    connection::rpc,
+    connection::{rpc, text},
     peers,
     process::Server,
     table::{
@@ -25,13 +25,13 @@ const ROUND: Duration = Duration::from_secs(2);
 const SETTLING: Duration = Duration::from_millis(600);
 
 /// Microseconds of server CPU for each call. Every answer must equal the first, which must hold `expected`.
-async fn cost(server: &Server, token: &str, message: &Bytes, expected: &str) -> Result<f64> {
-    let first = server.connect(token).await?.send("POST", "/v1/mcp", message.clone()).await?;
+async fn cost(server: &Server, tokens: &[String], message: &Bytes, expected: &str) -> Result<f64> {
+    let first = server.connect(&tokens[0]).await?.send("POST", "/v1/mcp", message.clone()).await?;
     ensure!(String::from_utf8_lossy(&first).contains(expected), "{first:?}");
 
     let (cpu_before, end) = (server.cpu(), Instant::now() + ROUND);
     let mut callers = JoinSet::new();
-    for _ in 0..CONNECTIONS {
+    for token in tokens {
         let (mut connection, message, first) = (server.connect(token).await?, message.clone(), first.clone());
         callers.spawn(async move {
             let mut calls = 0.0;
@@ -54,15 +54,19 @@ pub async fn throughput(table: &mut Table) -> Result<()> {
         (rpc("tools/list", json!({})), rpc("tools/call", json!({ "name": "list_projects", "arguments": {} })));
     let tools_file = install.folder.path().join("tools.json");
     std::fs::write(&tools_file, connection.mcp(list.clone()).await?["tools"].to_string())?;
-    let (rmcp, typescript, token) = (peers::rmcp(&tools_file)?, peers::typescript_sdk()?, &install.token);
+    let mut tokens = Vec::new();
+    for _ in 0..CONNECTIONS {
+        tokens.push(text(&connection.post("/v1/accounts/tokens", json!({ "name": "bench" })).await?["token"])?);
+    }
+    let (rmcp, typescript, tokens) = (peers::rmcp(&tools_file)?, peers::typescript_sdk()?, &tokens);
 
     let [our_list, rmcp_list, our_call, rmcp_call, typescript_call] = medians(5, async || {
         Ok([
-            cost(&beeuni, token, &list, "run_command").await?,
-            cost(&rmcp, token, &list, "run_command").await?,
-            cost(&beeuni, token, &call, &project.id).await?,
-            cost(&rmcp, token, &call, "projects").await?,
-            cost(&typescript, token, &call, "projects").await?,
+            cost(&beeuni, tokens, &list, "run_command").await?,
+            cost(&rmcp, tokens, &list, "run_command").await?,
+            cost(&beeuni, tokens, &call, &project.id).await?,
+            cost(&rmcp, tokens, &call, "projects").await?,
+            cost(&typescript, tokens, &call, "projects").await?,
         ])
     })
     .await?;

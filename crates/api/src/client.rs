@@ -34,18 +34,18 @@ impl McpTool {
 #[derive(Clone)]
 pub struct Client {
     transport: Arc<dyn Transport>,
-    headers: HeaderMap,
+    headers: Arc<HeaderMap>,
     mcp_tool: Option<McpTool>,
 }
 
 impl Client {
     pub fn new(transport: Arc<dyn Transport>) -> Self {
-        Self { transport, headers: HeaderMap::new(), mcp_tool: None }
+        Self { transport, headers: Arc::default(), mcp_tool: None }
     }
 
     #[must_use]
     pub fn with_header(mut self, name: HeaderName, value: HeaderValue) -> Self {
-        self.headers.insert(name, value);
+        Arc::make_mut(&mut self.headers).insert(name, value);
         self
     }
 
@@ -87,7 +87,7 @@ impl Client {
 
     /// Sends any request as this client's caller, and returns the response whatever its status.
     pub async fn send(&self, mut request: Request) -> Result<Response, Problem> {
-        for (name, value) in &self.headers {
+        for (name, value) in &*self.headers {
             request.headers_mut().insert(name, value.clone());
         }
         if let Some(tool) = &self.mcp_tool {

@@ -15,7 +15,7 @@ use crate::settings::Settings;
 
 #[tokio::main]
 pub async fn run(settings: Settings) -> Result<()> {
-    let filter = EnvFilter::try_from_env("BEEUNI_LOG").unwrap_or_else(|_| "info".into());
+    let filter = EnvFilter::try_from_env("BEEUNI_LOG").unwrap_or_else(|_| "info,tokio_postgres=warn".into());
     let colour = std::io::stderr().is_terminal();
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(colour).init();
 

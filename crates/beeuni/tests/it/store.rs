@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use beeuni_api::users::GetMe;
+use beeuni_api::{tokens::CreateToken, users::GetMe};
 use beeuni_core::MIGRATIONS;
 use beeuni_db::{Db, Migration, Query, Sql, params};
 // Linked so that their statements are registered.
@@ -57,6 +57,38 @@ async fn of_many_transactions_at_once_exactly_the_committed_ones_take_effect() -
 
     let kept: Vec<i32> = db.all(Sql("SELECT number FROM notes WHERE body = 'kept' ORDER BY number"), params![]).await?;
     assert_eq!(kept, (0..320).filter(|number| number % 4 > 1).collect::<Vec<_>>());
+    server.finish().await
+}
+
+#[tokio::test]
+async fn a_token_that_another_process_deletes_fails_on_its_next_request() -> TestResult {
+    let server = TestServer::start().await?;
+    let (mira, db) = (server.sign_up("mira").await?, open(&server)?);
+    for _ in 0..20 {
+        let new = mira.call(CreateToken { name: "brief".parse()?, expires_at: None }).await?;
+        let holder = server.client(new.token.expose());
+        holder.call(GetMe {}).await?;
+
+        let tx = db.begin().await?;
+        tx.execute(Sql("DELETE FROM credentials WHERE credential_id = $1"), params![new.token_id]).await?;
+        tx.commit().await?;
+        assert_eq!(status(holder.call(GetMe {}).await), 401);
+    }
+    server.finish().await
+}
+
+#[tokio::test]
+async fn any_number_of_rows_is_inserted_whole() -> TestResult {
+    let server = TestServer::start().await?;
+    let db = open(&server)?;
+    add_table(&db).await?;
+    for count in [0, 1, 7, 8, 64, 147] {
+        let tx = db.begin().await?;
+        let notes: Vec<(i32, String)> = (0..count).map(|number| (number, format!("note {number}"))).collect();
+        let rows = notes.iter().map(|(number, body)| params![number, body]);
+        tx.insert_all(Sql("INSERT INTO notes (number, body) VALUES ($1, $2)"), rows).await?;
+        assert_eq!(tx.all::<(i32, String)>(Sql("SELECT * FROM notes ORDER BY number"), params![]).await?, notes);
+    }
     server.finish().await
 }
 

@@ -1,6 +1,6 @@
 //! Results: from either engine's rows to Rust values.
 
-use std::vec::Drain;
+use std::{sync::Arc, vec::Drain};
 
 use serde::{
     Deserializer,
@@ -14,9 +14,9 @@ use serde::{
 use crate::{Error, Result, Value};
 
 /// A whole result: the cells of each row follow those of the row before.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Rows {
-    pub(crate) columns: Vec<String>,
+    pub(crate) columns: Arc<[String]>,
     pub(crate) cells: Vec<Value>,
 }
 
@@ -116,7 +116,6 @@ impl<'de> Deserializer<'de> for Value {
             Self::Null => visitor.visit_none(),
             Self::Bool(flag) => visitor.visit_bool(flag),
             Self::Integer(number) => visitor.visit_i64(number),
-            Self::Real(number) => visitor.visit_f64(number),
             Self::Text(text) => visitor.visit_string(text),
             Self::Bytes(bytes) => visitor.visit_byte_buf(bytes),
         }

@@ -8,6 +8,8 @@ pub enum Error {
     Sqlite(#[from] rusqlite::Error),
     #[error("PostgreSQL: {}", with_cause(.0))]
     Postgres(#[from] tokio_postgres::Error),
+    #[error("SQLite's files: {0}")]
+    Files(#[from] std::io::Error),
     #[error("cannot connect to PostgreSQL: {0}")]
     Connect(String),
     #[error("the commit failed: {0}")]

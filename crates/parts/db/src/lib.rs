@@ -3,9 +3,11 @@
 //! Arguments are any `Serialize` scalar, and rows are any `Deserialize` type: a struct by column name, a tuple by
 //! position, or the first column alone. `ARCHITECTURE.md` lists the SQL that the two engines read differently.
 
+mod bulk;
 mod decode;
 mod error;
 mod list;
+mod memo;
 mod migrate;
 mod postgres;
 mod sqlite;
@@ -101,6 +103,15 @@ impl Db {
         ByKey(self)
     }
 
+    /// As `by_key`, for the reads that most requests repeat. SQLite answers from memory while nothing has been
+    /// committed since, so the result is never stale. The statement must depend on nothing but its arguments.
+    pub async fn recall<T: DeserializeOwned>(&self, sql: Sql, params: Params) -> Result<Vec<T>> {
+        match &self.0 {
+            Engine::Sqlite(pool) => pool.recall(sql.0, params.0?)?.decode(),
+            Engine::Postgres(_) => Box::pin(self.all(sql, params)).await,
+        }
+    }
+
     /// Prepares every statement declared with [`sql!`], and returns them.
     pub async fn check_statements(&self) -> Result<Vec<&'static str>> {
         let statements: Vec<_> = inventory::iter::<Sql>().map(|statement| statement.0).collect();
@@ -143,9 +154,13 @@ type AfterCommit = Box<dyn FnOnce() + Send>;
 impl Tx {
     /// Returns the number of rows changed.
     pub async fn execute(&self, sql: Sql, params: Params) -> Result<u64> {
+        self.execute_text(sql.0, params.0?).await
+    }
+
+    async fn execute_text(&self, text: &str, values: Vec<Value>) -> Result<u64> {
         match &self.0 {
-            Engine::Sqlite(lease) => lease.execute(sql.0, &params.0?),
-            Engine::Postgres(tx) => Box::pin(tx.execute(sql.0, params.0?)).await,
+            Engine::Sqlite(lease) => lease.execute(text, &values),
+            Engine::Postgres(tx) => Box::pin(tx.execute(text, values)).await,
         }
     }
 

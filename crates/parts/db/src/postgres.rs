@@ -1,6 +1,6 @@
 //! PostgreSQL, through a pool of connections.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bytes::BytesMut;
 use deadpool_postgres::{Manager, Object, PoolError, Runtime};
@@ -114,7 +114,7 @@ impl Drop for Transaction {
 async fn rows(connection: &Object, text: &str, values: Vec<Value>) -> Result<Rows> {
     let statement = connection.prepare_cached(text).await?;
     let arguments: Vec<&(dyn ToSql + Sync)> = values.iter().map(|value| value as _).collect();
-    let columns: Vec<String> = statement.columns().iter().map(|column| column.name().to_owned()).collect();
+    let columns: Arc<[String]> = statement.columns().iter().map(|column| column.name().to_owned()).collect();
     let mut cells = Vec::new();
     for row in connection.query(&statement, &arguments).await? {
         for column in 0..columns.len() {
@@ -135,7 +135,6 @@ impl ToSql for Value {
             Self::Bool(flag) => flag.to_sql_checked(wanted, out),
             Self::Integer(number) if *wanted == Type::INT4 => i32::try_from(*number)?.to_sql(wanted, out),
             Self::Integer(number) => number.to_sql_checked(wanted, out),
-            Self::Real(number) => number.to_sql_checked(wanted, out),
             Self::Text(text) => text.to_sql_checked(wanted, out),
             Self::Bytes(bytes) => bytes.to_sql_checked(wanted, out),
         }
@@ -152,7 +151,6 @@ impl FromSql<'_> for Value {
             Type::BOOL => Self::Bool(bool::from_sql(found, raw)?),
             Type::INT4 => Self::Integer(i32::from_sql(found, raw)?.into()),
             Type::INT8 => Self::Integer(i64::from_sql(found, raw)?),
-            Type::FLOAT8 => Self::Real(f64::from_sql(found, raw)?),
             Type::TEXT => Self::Text(String::from_sql(found, raw)?),
             Type::BYTEA => Self::Bytes(raw.to_vec()),
             _ => return Err(format!("cast this {found} to BIGINT or TEXT").into()),

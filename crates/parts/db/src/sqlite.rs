@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rusqlite::{CachedStatement, Connection, types::ValueRef};
 use tokio::sync::{OwnedMutexGuard, oneshot};
 
-use crate::{Error, Result, Value, decode::Rows};
+use crate::{Error, Result, Value, decode::Rows, memo::Memo};
 
 const IDLE_READERS: usize = 8;
 
@@ -28,6 +28,7 @@ struct Connections {
     file: PathBuf,
     readers: Mutex<Vec<Connection>>,
     writer: Arc<tokio::sync::Mutex<Writer>>,
+    memo: Memo,
 }
 
 struct Writer {
@@ -47,13 +48,15 @@ fn connect(file: &Path, settings: &str) -> Result<Connection> {
 
 impl Pool {
     pub(crate) fn open(file: &Path) -> Result<Self> {
+        // The first transaction makes the WAL index.
         let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-                        PRAGMA temp_store = MEMORY";
+                        PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE; COMMIT";
         let writer = Writer { connection: Mutex::new(connect(file, settings)?), batch: None };
         Ok(Self(Arc::new(Connections {
             file: file.to_owned(),
             readers: Mutex::default(),
             writer: Arc::new(writer.into()),
+            memo: Memo::open(file)?,
         })))
     }
 
@@ -74,6 +77,10 @@ impl Pool {
 
     pub(crate) fn read(&self, text: &str, values: &[Value]) -> Result<Rows> {
         self.with_reader(|reader| rows(reader, text, values))
+    }
+
+    pub(crate) fn recall(&self, text: &'static str, values: Vec<Value>) -> Result<Rows> {
+        self.0.memo.recall(text, values, |values| self.read(text, values))
     }
 
     pub(crate) async fn read_on_blocking_thread(&self, text: &str, values: Vec<Value>) -> Result<Rows> {
@@ -161,14 +168,13 @@ fn bind<'a>(connection: &'a Connection, text: &str, values: &[Value]) -> Result<
         return Err(rusqlite::Error::InvalidParameterCount(values.len(), statement.parameter_count()).into());
     }
     for slot in 1..=values.len() {
-        // SQLite numbers `$N` by first appearance, so the name says which argument a slot takes.
-        let number = statement.parameter_name(slot).and_then(|name| name[1..].parse::<usize>().ok());
+        // SQLite numbers `$N` by first appearance, so the name says which argument a slot takes. A `?` has none.
+        let number = statement.parameter_name(slot).map_or(Some(slot), |name| name[1..].parse().ok());
         let value = number.and_then(|number| values.get(number.wrapping_sub(1)));
         let value = match value.ok_or_else(|| Error::Conversion(format!("a parameter has no argument in: {text}")))? {
             Value::Null => ValueRef::Null,
             Value::Bool(flag) => ValueRef::Integer((*flag).into()),
             Value::Integer(number) => ValueRef::Integer(*number),
-            Value::Real(number) => ValueRef::Real(*number),
             Value::Text(text) => ValueRef::Text(text.as_bytes()),
             Value::Bytes(bytes) => ValueRef::Blob(bytes),
         };
@@ -179,7 +185,7 @@ fn bind<'a>(connection: &'a Connection, text: &str, values: &[Value]) -> Result<
 
 fn rows(connection: &Connection, text: &str, values: &[Value]) -> Result<Rows> {
     let mut statement = bind(connection, text, values)?;
-    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
+    let columns: Arc<[String]> = statement.column_names().map(str::to_owned).collect();
     let mut cells = Vec::with_capacity(columns.len());
     let mut found = statement.raw_query();
     while let Some(row) = found.next()? {
@@ -187,8 +193,8 @@ fn rows(connection: &Connection, text: &str, values: &[Value]) -> Result<Rows> {
             cells.push(match row.get_ref(column)? {
                 ValueRef::Null => Value::Null,
                 ValueRef::Integer(number) => Value::Integer(number),
-                ValueRef::Real(number) => Value::Real(number),
-                ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into_owned()),
+                ValueRef::Real(number) => Value::of(&number)?,
+                ValueRef::Text(text) => Value::Text(str::from_utf8(text).map_err(rusqlite::Error::from)?.to_owned()),
                 ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
             });
         }

@@ -8,12 +8,11 @@ use serde::{
 
 use crate::{Error, Result};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Null,
     Bool(bool),
     Integer(i64),
-    Real(f64),
     Text(String),
     Bytes(Vec<u8>),
 }
@@ -28,8 +27,10 @@ impl Value {
 pub struct Params(pub(crate) Result<Vec<Value>>);
 
 impl Params {
-    pub fn new(arguments: impl IntoIterator<Item = Result<Value>>) -> Self {
-        Self(arguments.into_iter().collect())
+    pub fn new<const N: usize>(arguments: [Result<Value>; N]) -> Self {
+        let mut values = Vec::with_capacity(N);
+        let bound = arguments.into_iter().try_for_each(|argument| argument.map(|value| values.push(value)));
+        Self(bound.map(|()| values))
     }
 }
 
@@ -119,11 +120,11 @@ impl Serializer for Scalar {
     }
 
     fn serialize_f32(self, number: f32) -> Result<Value> {
-        Ok(Value::Real(number.into()))
+        self.serialize_f64(number.into())
     }
 
     fn serialize_f64(self, number: f64) -> Result<Value> {
-        Ok(Value::Real(number))
+        Err(Error::Conversion(format!("{number} is inexact: store an integer of some small unit")))
     }
 
     fn serialize_char(self, character: char) -> Result<Value> {

@@ -101,3 +101,7 @@ CREATE TABLE audit_events (
     outcome TEXT NOT NULL
 );
 CREATE INDEX audit_events_by_account ON audit_events (account_id, event_id);
+CREATE INDEX audit_events_by_action ON audit_events (account_id, action, event_id);
+CREATE INDEX audit_events_by_actor ON audit_events (account_id, actor_id, event_id);
+CREATE INDEX audit_events_by_project ON audit_events (account_id, project_id, event_id) WHERE project_id IS NOT NULL;
+CREATE INDEX audit_events_by_outcome ON audit_events (account_id, outcome, event_id) WHERE outcome <> 'ok';

@@ -1,4 +1,4 @@
-//! Finds out who makes a request. Nothing is cached, so a revoked credential fails on its next one.
+//! Finds out who makes a request. Each is looked up afresh, so a revoked credential fails on its next one.
 
 use std::{borrow::Cow, sync::Arc, time::Duration};
 
@@ -127,7 +127,8 @@ impl Core {
                     read_only, expires_at, last_used_at
              FROM credentials JOIN users USING (user_id) WHERE token_hash = $1"
         );
-        self.db.by_key().optional(FIND, params![Blob(&credentials::hash(token))]).await.map_err(|error| {
+        let found = self.db.recall(FIND, params![Blob(&credentials::hash(token))]).await;
+        found.map(|mut callers| callers.pop()).map_err(|error| {
             tracing::error!("cannot look up a token: {error}");
             // A 401 would make clients throw a good token away.
             Problem::unavailable("The database cannot be reached. Keep your token, and try again shortly.")

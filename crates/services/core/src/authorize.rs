@@ -108,7 +108,7 @@ impl Core {
             Holders::Project(_) => (PROJECT, target.parse::<ProjectId>()?.not_found()),
             Holders::Session(_) => (SESSION, target.parse::<SessionId>()?.not_found()),
         };
-        Ok(self.db.by_key().optional(statement, params![target, caller.user_id]).await?.ok_or(absent)?)
+        Ok(self.db.recall(statement, params![target, caller.user_id]).await?.pop().ok_or(absent)?)
     }
 }
 

@@ -14,6 +14,7 @@ mod pipeline;
 mod registry;
 mod routes;
 mod schema;
+mod self_wakes;
 mod signals;
 mod transport;
 mod vault;

@@ -18,7 +18,7 @@ use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::{Caller, Core};
+use crate::{Caller, Core, self_wakes};
 
 /// Where the server itself knows a request to come from. It travels beside the request, so no header can forge it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,7 @@ impl Core {
         });
         let serving =
             http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(connection), service);
-        if let Err(error) = serving.await {
+        if let Err(error) = self_wakes::absorb(serving).await {
             tracing::debug!("a connection ended: {error}");
         }
     }

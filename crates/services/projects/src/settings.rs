@@ -22,7 +22,7 @@ async fn list_projects(service: Arc<Projects>, Call { proof, .. }: Call<ListProj
     const LIST: Sql =
         sql!("SELECT project_id, name, account_id, role FROM project_access WHERE user_id = $1 AND deleted_at IS NULL");
     let caller = proof.caller();
-    let mut projects: Vec<ProjectSummary> = service.core.db.by_key().all(LIST, params![caller.user_id]).await?;
+    let mut projects: Vec<ProjectSummary> = service.core.db.recall(LIST, params![caller.user_id]).await?;
     projects.retain(|project| caller.reaches(Some(project.project_id)));
     for project in &mut projects {
         project.role = caller.effective_role(project.role);

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    audit::{AuditPage, ListAudit},
+    audit::{AuditPage, ListAudit, Outcome},
     page_size,
 };
 use beeuni_db::{Listing, Sql, params, sql};
@@ -14,8 +14,11 @@ pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
 
 async fn list_audit(core: Arc<Core>, Call { proof, input, .. }: Call<ListAudit>) -> Result<AuditPage> {
     const EVENTS: Sql = sql!("SELECT * FROM audit_events WHERE account_id = $1");
+    // Spelled out, or the index of these few records would not be chosen.
+    const MISHAPS: Sql = sql!("SELECT * FROM audit_events WHERE account_id = $1 AND outcome <> 'ok'");
     core.audit.flush().await?;
-    let page = Listing::new(EVENTS, params![proof.account_id])
+    let events = if input.outcome.is_some_and(|outcome| outcome != Outcome::Ok) { MISHAPS } else { EVENTS };
+    let page = Listing::new(events, params![proof.account_id])
         .filter("action =", input.action)
         .filter("actor_id =", input.actor_id)
         .filter("project_id =", input.project_id)

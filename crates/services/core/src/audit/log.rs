@@ -66,8 +66,11 @@ impl AuditLog {
     }
 
     pub(super) fn enqueue(&self, record: Record) {
-        self.pending.lock().records.push(record);
-        self.has_pending.notify_one();
+        let records = &mut self.pending.lock().records;
+        if records.is_empty() {
+            self.has_pending.notify_one();
+        }
+        records.push(record);
     }
 
     pub(crate) fn note_use(&self, credential_id: Option<CredentialId>, now: Timestamp) {
@@ -107,9 +110,7 @@ impl AuditLog {
 
     async fn store_records(&self, records: &[Record]) -> Result<()> {
         let tx = self.db.begin().await?;
-        for record in records {
-            record.settle(&tx).await?;
-        }
+        Record::settle_all(records, &tx).await?;
         Ok(tx.commit().await?)
     }
 

@@ -34,38 +34,40 @@ macro_rules! insert {
 impl Record {
     /// Stores it, and returns its id.
     pub(super) async fn insert(&self, tx: &Tx, caller: &Caller) -> Result<i64> {
-        Ok(tx.one(insert!(" RETURNING event_id"), self.row(caller)).await?)
+        Ok(tx.one(insert!(" RETURNING event_id"), Self::row((self, caller))).await?)
     }
 
-    /// Stores it, or the outcome of one that was stored before its call ended.
-    pub(super) async fn settle(&self, tx: &Tx) -> Result<()> {
+    /// Stores each, or the outcome of one that was stored before its call ended.
+    pub(super) async fn settle_all(records: &[Self], tx: &Tx) -> Result<()> {
         const AMEND: Sql = sql!("UPDATE audit_events SET outcome = $2 WHERE event_id = $1");
-        match (self.event_id, &self.caller) {
-            (Some(event_id), _) => tx.execute(AMEND, params![event_id, self.outcome]).await?,
-            (None, Some(caller)) => tx.execute(insert!(""), self.row(caller)).await?,
-            (None, None) => 0,
-        };
-        Ok(())
+        let mut unstored = Vec::with_capacity(records.len());
+        for record in records {
+            match record.event_id {
+                Some(event_id) => drop(tx.execute(AMEND, params![event_id, record.outcome]).await?),
+                None => unstored.extend(record.caller.as_deref().map(|caller| (record, caller))),
+            }
+        }
+        Ok(tx.insert_all(insert!(""), unstored.into_iter().map(Self::row)).await?)
     }
 
-    fn row(&self, caller: &Caller) -> Params {
-        let Place { account_id, project_id, session_id } = &self.place;
+    fn row((record, caller): (&Self, &Caller)) -> Params {
+        let Place { account_id, project_id, session_id } = &record.place;
         let scope = session_id.as_ref().map(|id| id.as_str()).or(project_id.as_ref().map(|id| id.as_str()));
         params![
             account_id.unwrap_or(caller.account_id),
-            self.time,
-            self.request_id,
+            record.time,
+            record.request_id,
             caller.user_id,
             caller.email,
             caller.kind,
             caller.credential_id,
             caller.app_name(),
             caller.session_id,
-            self.mcp_tool,
-            self.action,
+            record.mcp_tool,
+            record.action,
             project_id,
-            self.target.as_deref().or(scope),
-            self.outcome,
+            record.target.as_deref().or(scope),
+            record.outcome,
         ]
     }
 }
