@@ -1,5 +1,6 @@
 //! The files of a project's repository, and the pages in which any file or listing is read.
 
+mod image;
 mod listing;
 mod pager;
 

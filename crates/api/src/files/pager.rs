@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::PAGE_CHARS;
+use super::{PAGE_CHARS, image::Image};
 use crate::{Problem, excerpt, operation::types};
 
 /// As in git, a NUL this near the start makes a file binary.
@@ -44,19 +44,16 @@ pub struct Window {
 #[derive(Clone, Copy)]
 enum Format {
     Text,
-    Image(&'static str),
+    Image(Image),
     Binary,
 }
 
 impl Format {
     fn of(start: &[u8]) -> Self {
-        match start {
-            [0x89, b'P', b'N', b'G', ..] => Self::Image("image/png"),
-            [0xff, 0xd8, 0xff, ..] => Self::Image("image/jpeg"),
-            [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if start.contains(&0) => Self::Image("image/gif"),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::Image("image/webp"),
-            _ if start.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0) => Self::Binary,
-            _ => Self::Text,
+        match Image::that_starts(start) {
+            Some(image) => Self::Image(image),
+            None if start.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0) => Self::Binary,
+            None => Self::Text,
         }
     }
 }
@@ -110,9 +107,14 @@ impl Pager {
             Format::Image(_) if self.kept.len() > MAX_IMAGE_BYTES => {
                 Err(Problem::too_large(format!("{path} is an image of over {MAX_IMAGE_BYTES} bytes. {next_step}")))
             }
-            Format::Image(media_type) => {
-                Ok(FileContent::Image { media_type: media_type.into(), base64: BASE64_STANDARD.encode(&self.kept) })
+            Format::Image(image) if !image.is_whole(&self.kept) => {
+                let detail = format!("{path} is only the start of an image. {next_step}");
+                Err(Problem::invalid_input(detail).with_code("binary_file"))
             }
+            Format::Image(image) => Ok(FileContent::Image {
+                media_type: image.media_type().into(),
+                base64: BASE64_STANDARD.encode(&self.kept),
+            }),
             Format::Text => {
                 self.pass_over(1);
                 // The last line may lack its line break.

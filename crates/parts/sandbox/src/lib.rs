@@ -17,6 +17,7 @@ pub use error::Error;
 pub use protocol::{Command, Entry, EntryKind, Found, Limits, Match, Output, Port, Report, Search};
 
 pub const WORKSPACE: &str = "/workspace";
+pub const HOST_NAME: &str = "sandbox";
 pub const HOME: &str = "/home/agent";
 /// Where a sandbox sees its project's git objects.
 pub const OBJECTS: &str = "/run/beeuni/objects";

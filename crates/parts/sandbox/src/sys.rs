@@ -41,12 +41,15 @@ pub(crate) fn watch_readable(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>
     Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
 }
 
-/// A shell or `nohup` may have started the server with these ignored, which commands would inherit.
-pub(crate) fn restore_signals() {
-    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGXFSZ] {
+/// Sets what commands inherit, whatever a shell or `nohup` started the server with.
+pub(crate) fn set_signals() {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
         // SAFETY: this installs no handler.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
+    // So that a write past a limit on disk fails, and its program can clean up.
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 /// Has the kernel reap this process's children.

@@ -6,8 +6,15 @@ use beeuni_api::{
     AccountRole, Done, Problem, UserId,
     accounts::{Access, AccessList, GrantAccess, ListAccess, RevokeAccess},
 };
-use beeuni_core::{Call, Core, Result, Routes};
-use beeuni_db::{Query, Sql, params, sql};
+use beeuni_core::{Call, Core, JobKind, Result, Routes};
+use beeuni_db::{Query, Sql, Tx, params, sql};
+
+/// Its key is the person, who may have lost what their running work needs.
+pub const ROLE_CHANGED: JobKind = JobKind("role.changed");
+
+pub(crate) async fn announce_role_change(core: &Core, tx: &Tx, user_id: UserId) -> Result<()> {
+    core.jobs.schedule(tx, ROLE_CHANGED, user_id.as_str(), core.clock.now()).await
+}
 
 pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
     routes.of(core).add(list_access).add(grant_access).add(revoke_access);
@@ -27,7 +34,7 @@ fn manages_every_project(who: impl std::fmt::Display) -> Problem {
     ))
 }
 
-async fn grant_access(_: Arc<Core>, Call { proof, input, writer, .. }: Call<GrantAccess>) -> Result<Access> {
+async fn grant_access(core: Arc<Core>, Call { proof, input, writer, .. }: Call<GrantAccess>) -> Result<Access> {
     const MEMBER: Sql = sql!(
         "SELECT user_id, role FROM account_members AS member JOIN users USING (user_id)
          WHERE member.account_id = $1 AND email = $2"
@@ -49,11 +56,12 @@ async fn grant_access(_: Arc<Core>, Call { proof, input, writer, .. }: Call<Gran
         return Err(manages_every_project(email).into());
     }
     tx.execute(GRANT, params![proof.project_id, user_id, role]).await?;
+    announce_role_change(&core, &tx, user_id).await?;
     tx.commit(format!("{email} as {role}")).await?;
     Ok(Access { user_id, email: email.to_string(), role })
 }
 
-async fn revoke_access(_: Arc<Core>, Call { proof, input, writer, .. }: Call<RevokeAccess>) -> Result<Done> {
+async fn revoke_access(core: Arc<Core>, Call { proof, input, writer, .. }: Call<RevokeAccess>) -> Result<Done> {
     const REVOKE: Sql = sql!("DELETE FROM project_members WHERE project_id = $1 AND user_id = $2");
     const REMAINS: Sql = sql!("SELECT EXISTS (SELECT 1 FROM project_access WHERE project_id = $1 AND user_id = $2)");
     let tx = writer.begin().await?;
@@ -65,6 +73,7 @@ async fn revoke_access(_: Arc<Core>, Call { proof, input, writer, .. }: Call<Rev
         let detail = format!("{} has no role on this project. `beeuni access ls` shows who has.", input.user_id);
         return Err(Problem::not_found(detail).into());
     }
+    announce_role_change(&core, &tx, input.user_id).await?;
     tx.commit(input.user_id).await?;
     Ok(Done {})
 }

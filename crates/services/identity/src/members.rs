@@ -10,6 +10,8 @@ use beeuni_api::{
 use beeuni_core::{Allowed, Call, Core, Result, Routes};
 use beeuni_db::{Query, Sql, Tx, params, sql};
 
+use crate::access::announce_role_change;
+
 pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
     routes.of(core).add(list_members).add(set_member).add(remove_member);
 }
@@ -22,7 +24,7 @@ async fn list_members(core: Arc<Core>, Call { proof, .. }: Call<ListMembers>) ->
     Ok(MemberList { members: core.db.all(LIST, params![proof.account_id]).await? })
 }
 
-async fn set_member(_: Arc<Core>, Call { proof, input, writer, .. }: Call<SetMember>) -> Result<Member> {
+async fn set_member(core: Arc<Core>, Call { proof, input, writer, .. }: Call<SetMember>) -> Result<Member> {
     const USER: Sql = sql!("SELECT user_id FROM users WHERE email = $1");
     const SET: Sql = sql!(
         "INSERT INTO account_members (account_id, user_id, role) VALUES ($1, $2, $3)
@@ -35,11 +37,12 @@ async fn set_member(_: Arc<Core>, Call { proof, input, writer, .. }: Call<SetMem
     })?;
     guard_owners(&tx, &proof, user_id, Some(role)).await?;
     tx.execute(SET, params![proof.account_id, user_id, role]).await?;
+    announce_role_change(&core, &tx, user_id).await?;
     tx.commit(format!("{email} as {role}")).await?;
     Ok(Member { user_id, email: email.to_string(), role })
 }
 
-async fn remove_member(_: Arc<Core>, Call { proof, input, writer, .. }: Call<RemoveMember>) -> Result<Done> {
+async fn remove_member(core: Arc<Core>, Call { proof, input, writer, .. }: Call<RemoveMember>) -> Result<Done> {
     const FROM_ACCOUNT: Sql = sql!("DELETE FROM account_members WHERE account_id = $1 AND user_id = $2");
     const FROM_PROJECTS: Sql = sql!(
         "DELETE FROM project_members
@@ -51,6 +54,7 @@ async fn remove_member(_: Arc<Core>, Call { proof, input, writer, .. }: Call<Rem
         return Err(input.user_id.not_found().into());
     }
     tx.execute(FROM_PROJECTS, params![proof.account_id, input.user_id]).await?;
+    announce_role_change(&core, &tx, input.user_id).await?;
     tx.commit(input.user_id).await?;
     Ok(Done {})
 }

@@ -1,6 +1,6 @@
 //! Reads a project's repository, with no sandbox.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use beeuni_api::{
     Body, Download, can,
@@ -10,7 +10,7 @@ use beeuni_api::{
     },
     page_size,
 };
-use beeuni_core::{Allowed, Call, Result, Routes};
+use beeuni_core::{Allowed, Call, Result, Routes, audit::Writer};
 use futures_util::TryStreamExt;
 
 use crate::{
@@ -33,11 +33,24 @@ impl Projects {
         self.repositories.of(proof.project_id).read_tree(revision, read).await
     }
 
-    async fn file(&self, proof: &Allowed<can::ReadProject>, revision: Option<String>, path: &str) -> Result<Body> {
-        let path = path.to_owned();
-        let blob = self.read_tree(proof, revision, move |tree| tree.file(&path)).await?;
+    async fn file(
+        &self,
+        proof: &Allowed<can::ReadProject>,
+        writer: &Writer,
+        revision: Option<String>,
+        path: &str,
+    ) -> Result<Body> {
+        let wanted = in_repository(path).to_owned();
+        let blob = self.read_tree(proof, revision, move |tree| tree.file(&wanted)).await?;
+        // Only now: a path that leads to nothing could be anything, even a secret.
+        writer.name_target(in_repository(path));
         self.repositories.of(proof.project_id).bytes_of(blob)
     }
+}
+
+/// A path as a sandbox gives it means the same file.
+fn in_repository(path: &str) -> &str {
+    Path::new(path).strip_prefix("/workspace").ok().and_then(Path::to_str).unwrap_or(path)
 }
 
 pub(crate) async fn page(file: Body, window: Window, path: &str) -> Result<FileContent> {
@@ -48,19 +61,17 @@ pub(crate) async fn page(file: Body, window: Window, path: &str) -> Result<FileC
 
 async fn read_file(service: Arc<Projects>, call: Call<ReadRepositoryFile>) -> Result<FileContent> {
     let Call { proof, input: ReadRepositoryFile { path, r#ref, offset, limit, column, .. }, writer, .. } = call;
-    writer.name_target(&path);
-    page(service.file(&proof, r#ref, &path).await?, Window { offset, limit, column }, &path).await
+    page(service.file(&proof, &writer, r#ref, &path).await?, Window { offset, limit, column }, &path).await
 }
 
 async fn download_file(service: Arc<Projects>, call: Call<DownloadRepositoryFile>) -> Result<Download> {
     let Call { proof, input, writer, .. } = call;
-    writer.name_target(&input.path);
-    Ok(Download(service.file(&proof, input.r#ref, &input.path).await?))
+    Ok(Download(service.file(&proof, &writer, input.r#ref, &input.path).await?))
 }
 
 async fn list_files(service: Arc<Projects>, call: Call<ListRepositoryFiles>) -> Result<FileListing> {
     let ListRepositoryFiles { path, r#ref, offset, .. } = call.input;
-    service.read_tree(&call.proof, r#ref, move |tree| tree.list(&path.unwrap_or_default(), offset)).await
+    service.read_tree(&call.proof, r#ref, move |tree| tree.list(in_repository(&path.unwrap_or_default()), offset)).await
 }
 
 async fn list_branches(service: Arc<Projects>, Call { proof, input, .. }: Call<ListBranches>) -> Result<BranchList> {

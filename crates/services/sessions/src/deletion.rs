@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    CredentialId, Done, ProjectId, SessionId,
+    CredentialId, Done, SessionId,
     sessions::{DeleteSession, RestoreSession, Session},
 };
 use beeuni_core::{Call, Job, JobKind, Result, Routes};
 use beeuni_db::{Query, Sql, params, sql};
-use beeuni_projects::{PROJECT_DELETED, PROJECT_PURGED, RESTORABLE_FOR};
-use futures_util::future::try_join_all;
+use beeuni_projects::{PROJECT_PURGED, RESTORABLE_FOR};
 
 use crate::{
     Sessions,
-    row::{Halt, Locked, Phase},
+    row::{Halt, Locked},
     turn::TURN,
 };
 
@@ -22,7 +21,6 @@ const PURGE: JobKind = JobKind("session.purge");
 pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
     routes.of(sessions).add(delete_session).add(restore_session);
     sessions.core.jobs.work(PURGE, 1, sessions, purge_session);
-    sessions.core.jobs.work(PROJECT_DELETED, 4, sessions, stop_sessions_of_project);
     sessions.core.jobs.work(PROJECT_PURGED, 1, sessions, purge_sessions_of_project);
 }
 
@@ -69,22 +67,6 @@ async fn purge_session(sessions: Arc<Sessions>, job: Job) -> Result<()> {
     }
 }
 
-async fn stop_sessions_of_project(sessions: Arc<Sessions>, job: Job) -> Result<()> {
-    const ALL: Sql = sql!(
-        "SELECT session_id, phase FROM sessions JOIN projects USING (project_id)
-         WHERE project_id = $1 AND projects.deleted_at IS NOT NULL"
-    );
-    let project_id: ProjectId = job.key.parse()?;
-    let mut active: Vec<(SessionId, Phase)> = sessions.core.db.all(ALL, params![project_id]).await?;
-    active.retain(|(session_id, phase)| *phase != Phase::Idle || sessions.sandboxes.is_running(*session_id));
-    for (session_id, _) in &active {
-        sessions.request_stop(*session_id).await?;
-    }
-    try_join_all(active.iter().map(|(session_id, _)| sessions.stop_sandbox(*session_id))).await?;
-    sessions.sandboxes.forget_project(project_id).await;
-    Ok(())
-}
-
 async fn purge_sessions_of_project(sessions: Arc<Sessions>, job: Job) -> Result<()> {
     const ANY: Sql = sql!("SELECT session_id FROM sessions WHERE project_id = $1 LIMIT 1");
     while let Some(session_id) = sessions.core.db.optional(ANY, params![job.key]).await? {
@@ -94,15 +76,6 @@ async fn purge_sessions_of_project(sessions: Arc<Sessions>, job: Job) -> Result<
 }
 
 impl Sessions {
-    /// Asks the turn to stop, where no caller does.
-    pub(crate) async fn request_stop(&self, session_id: SessionId) -> Result<()> {
-        let tx = self.core.db.begin().await?;
-        let mut session = Locked::take(&self.core, &tx, session_id).await?;
-        session.halt(Halt::Stop).await?;
-        session.save().await?;
-        Ok(tx.commit().await?)
-    }
-
     /// The row goes last, so that a purge that is cut off is finished later.
     async fn purge(&self, session_id: SessionId) -> Result<()> {
         const SOME_ENTRIES: Sql = sql!(

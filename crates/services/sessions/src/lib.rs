@@ -6,6 +6,7 @@ mod caps;
 mod control;
 mod deletion;
 mod entries;
+mod eviction;
 mod follow;
 mod idempotency;
 mod list;
@@ -62,6 +63,7 @@ impl Sessions {
         queue::mount(routes, &sessions);
         control::mount(routes, &sessions);
         deletion::mount(routes, &sessions);
+        eviction::mount(&sessions);
         turn::mount(&sessions);
         sessions
     }

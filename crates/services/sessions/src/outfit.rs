@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    CredentialId, CredentialKind, Narrowing, Plaintext, ProjectId, ProjectRole, SessionId, UserId,
+    CredentialId, CredentialKind, Narrowing, Plaintext, Problem, ProjectId, ProjectRole, SessionId, UserId,
     sessions::branch_name,
 };
 use beeuni_core::{Core, Result, credentials::NewCredential};
@@ -12,7 +12,7 @@ use beeuni_net::Reach;
 use beeuni_projects::{ProjectState, Projects};
 use bytes::Bytes;
 
-use crate::row::Row;
+use crate::{row::Row, turn::BARRED};
 
 /// What a sandbox starts with.
 pub(crate) struct Outfit {
@@ -69,10 +69,14 @@ impl Outfitter {
         Ok(IssuedToken { credential_id, sealed: self.core.vault.seal(&token_place(&session_id), &token)?, token })
     }
 
-    /// Fails for a session that is deleted, or whose project is.
+    /// Fails for a session that is deleted, or whose project is, or whose owner has lost access.
     pub async fn outfit(&self, session_id: SessionId) -> Result<Outfit> {
         const TOKEN: Sql = sql!("SELECT sealed_token FROM sessions WHERE session_id = $1");
         let (row, project) = self.locate(session_id).await?;
+        // A call that was admitted just before the loss must not wake a sandbox that it has stopped.
+        if !self.owner_has_access(&row).await? {
+            return Err(Problem::forbidden(BARRED).into());
+        }
         let sealed: Bytes = self.core.db.by_key().one(TOKEN, params![session_id]).await?;
         Ok(Outfit::new(&row, project, self.core.vault.open(&token_place(&session_id), &sealed)?))
     }
@@ -85,7 +89,7 @@ impl Outfitter {
 
     pub async fn network(&self, session_id: SessionId) -> Result<Reach> {
         let (row, project) = self.locate(session_id).await?;
-        // A command can outlast its owner's access, and holds the project's secrets.
+        // A command outlasts its owner's access until the sandbox has stopped, and holds the project's secrets.
         if !self.owner_has_access(&row).await? {
             return Ok(Reach::Nothing);
         }

@@ -21,7 +21,7 @@ pub(crate) const TURN: JobKind = JobKind("session.turn");
 pub(crate) const HALT_GRACE: Duration = Duration::from_secs(10);
 /// The turn itself may be what brings the server down.
 const MAX_ATTEMPTS: u32 = 3;
-const BARRED: &str = "Its owner lost access to the project, or the project was deleted. Once that is put right, send a message to go on.";
+pub(crate) const BARRED: &str = "Its owner lost access to the project, or the project was deleted. Once that is put right, send a message to go on.";
 
 pub(crate) fn mount(sessions: &Arc<Sessions>) {
     sessions.core.jobs.work(TURN, sessions.caps.max_running_turns.into(), sessions, run_turn);

@@ -94,7 +94,7 @@ async fn a_long_file_comes_in_pages_that_fit_the_model() -> TestResult {
 async fn an_image_reaches_the_model_and_is_withdrawn_from_one_that_refuses_it() -> TestResult {
     for wire in [Wire::Anthropic, Wire::Responses, Wire::Compatible] {
         let (rig, model) = Rig::start(wire, &[]).await?;
-        rig.run(r"printf '\x89PNG\r\n\x1a\n\0\0' > shot.png").await?;
+        rig.run(&format!("echo {DOT_PNG} | base64 -d > shot.png")).await?;
         model
             .answers(Reply::call("read", json!({ "path": "shot.png" })).and_call("bash", json!({ "command": "true" })));
         model.fails(400, "This model takes only text").says("I cannot see it.");

@@ -110,7 +110,8 @@ async fn an_image_is_an_image_block_and_other_binary_files_point_to_run_command(
             json!({ "session_id": session_id, "path": path, "content": content, "encoding": "Base64" }),
         )
     };
-    let (image, largest) = ([&b"\x89PNG\r\n\x1a\n"[..], &[7; 100_000]].concat(), b"\0\xff".repeat(MAX_WRITE_BYTES / 2));
+    let (image, largest) =
+        ([BASE64_STANDARD.decode(DOT_PNG)?, vec![7; 100_000]].concat(), b"\0\xff".repeat(MAX_WRITE_BYTES / 2));
     write("logo.png", &image).await?;
     write("largest", &largest).await?;
 
@@ -144,6 +145,19 @@ async fn a_mistake_about_a_file_names_it() -> TestResult {
     for (tool, mut arguments, cause) in mistakes {
         arguments["session_id"] = json!(session_id);
         assert_mentions(&mcp.error(tool, arguments).await?, &[cause]);
+    }
+    server.finish().await
+}
+
+#[tokio::test]
+async fn an_empty_file_or_folder_and_an_offset_past_the_end_say_so() -> TestResult {
+    let (server, mira, mcp, session_id) = in_session().await?;
+    mira.run(session_id, "mkdir bare; touch blank; echo line > short").await?;
+    let at = |path: &str, offset: u64| json!({ "session_id": session_id, "path": path, "offset": offset });
+    assert_eq!(mcp.text("read_file", at("blank", 0)).await?, "[The file is empty.]");
+    assert_eq!(mcp.text("list_files", at("bare", 0)).await?, "[The folder is empty.]");
+    for (tool, path, offset) in [("read_file", "short", 1), ("read_file", "short", 99), ("list_files", ".", 99)] {
+        assert_mentions(&mcp.error(tool, at(path, offset)).await?, &["Use a lower offset"]);
     }
     server.finish().await
 }

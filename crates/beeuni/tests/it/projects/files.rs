@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::files::{
     DownloadRepositoryFile, FileContent, FileListing, ListBranches, ListRepositoryFiles, PAGE_CHARS, ReadRepositoryFile,
 };
@@ -57,7 +58,7 @@ async fn each_kind_of_file_comes_back_in_a_fitting_way() -> TestResult {
     let (server, mira, project) = start().await?;
     let checkout = Checkout::of(&project, &mira.token).await?;
     let log: String = (0..500_000).map(|line| format!("line {line}\n")).collect();
-    checkout.write("docs/dot.png", b"\x89PNG\r\n\x1a\n\0")?;
+    checkout.write("docs/dot.png", BASE64_STANDARD.decode(DOT_PNG)?)?;
     checkout.write("program", b"\x7fELF\0")?;
     for (link, target) in
         [("docs/up", "../agents"), ("outside", "../../lock"), ("absolute", "/README.md"), ("loop", "loop")]
@@ -75,9 +76,11 @@ async fn each_kind_of_file_comes_back_in_a_fitting_way() -> TestResult {
         mira.call(ReadRepositoryFile { column: Some(50_000), ..file(&project, "wide") }).await?.to_string(),
         "🐝🐝"
     );
-    let image = FileContent::Image { media_type: "image/png".into(), base64: "iVBORw0KGgoA".into() };
+    let image = FileContent::Image { media_type: "image/png".into(), base64: DOT_PNG.into() };
     assert_eq!(read("docs/dot.png").await?, image);
     assert_eq!(read("docs/up/builder.md").await?, read("agents/builder.md").await?);
+    assert_eq!(read("/workspace/README.md").await?, read("README.md").await?);
+    assert_eq!(list(&mira, &project, "/workspace", None).await?, list(&mira, &project, "", None).await?);
     assert_refused(read("program").await, 400, "run_command");
     assert_refused(read("docs").await, 400, "is a folder");
     for path in ["outside", "absolute", "loop", "../README.md", "log/inner", "missing"] {

@@ -34,7 +34,7 @@ async fn a_write_makes_folders_and_keeps_modes_and_links() -> TestResult {
     for (path, why) in [
         ("locked", "chmod"),
         ("new", "is a folder"),
-        ("other/", "is a folder"),
+        ("other/", "Add a file's name"),
         ("locked/below", "where a folder is needed"),
         ("/usr/file", "read-only"),
         ("pipe", "pipe, socket or device"),
@@ -58,8 +58,8 @@ async fn bytes_go_in_as_base64_and_come_out_whole() -> TestResult {
             encoding: Some(Encoding::Base64),
         })
     };
-    write("iVBO\r\nRw0KGgo=\r\n".into()).await?;
-    let image = FileContent::Image { media_type: "image/png".into(), base64: "iVBORw0KGgo=".into() };
+    write(format!("{}\r\n{}\r\n", &DOT_PNG[..4], &DOT_PNG[4..])).await?;
+    let image = FileContent::Image { media_type: "image/png".into(), base64: DOT_PNG.into() };
     assert_eq!(bench.mira.call(bench.page("/home/agent/a.png")).await?, image);
     assert_says(&write("not base64!".into()).await.unwrap_err().detail, "is not base64");
 

@@ -13,6 +13,7 @@ async fn a_sandbox_at_its_limit_of_processes_harms_no_other_and_can_be_freed() -
     let job = bench.launch(spawn).await?;
     bench.expect_processes("sleep", 19).await?;
     assert_says(&bench.mira.call(bench.command("true")).await.unwrap_err().detail, "limit of 20 processes");
+    eventually("the note", async || Ok(note(&bench.follow(&job, 0).await?).contains("limit of 20 processes"))).await?;
     assert_says(&bench.read("beeuni.yaml").await?, "version");
     bench.output_in(bench.mira.open_sandbox(&bench.project).await?.session_id, "ls | cat").await?;
 
@@ -38,18 +39,21 @@ async fn the_process_that_takes_a_sandbox_over_its_memory_is_killed() -> TestRes
 #[tokio::test]
 async fn a_sandbox_over_its_disk_limit_reads_and_deletes_but_does_not_write() -> TestResult {
     let bench = Bench::start("--sandbox-disk-mib 16").await?;
-    assert_says(
-        &bench.run("head -c 20M /dev/zero > one; status=$?; rm one; exit $status").await?.stderr,
-        "File size limit",
-    );
+    let one_file = bench.run("head -c 20M /dev/zero > one; status=$?; rm one; exit $status").await?;
+    assert_eq!(one_file.exit_code, Some(1));
+    assert_says(note(&one_file), "disk limit of 16 MiB");
 
     let fill = "mkdir ~/big; for part in 1 2 3; do head -c 8M /dev/zero > ~/big/$part; done
                 (while echo more >> growing; do sleep 0.02; done)";
     assert_says(note(&bench.run(fill).await?), "over its disk limit of 16 MiB");
     assert_says(&bench.write("file", "text").await.unwrap_err().detail, "delete some files");
     assert_ne!(bench.run("echo text > file").await?.exit_code, Some(0));
-    assert_says(&bench.output("cat beeuni.yaml; rm -r ~/big").await?, "version");
+    assert_says(&bench.output("cat beeuni.yaml").await?, "version");
 
+    // The note outlasts the excess, and git has taken its lock away.
+    let free = "git commit --allow-empty -m No; rm -r ~/big; until echo text > file; do sleep 0.05; done 2> /dev/null";
+    assert_says(note(&bench.run(free).await?), "over its disk limit of 16 MiB");
+    bench.output("git commit --allow-empty -m Yes").await?;
     assert_eq!(bench.output("echo text > file; cat file").await?, "text");
     bench.server.finish().await
 }
@@ -61,9 +65,9 @@ async fn below_the_disks_reserve_sandboxes_stop_writing() -> TestResult {
     bench.server.restart_with(|serve| _ = serve.args(["--disk-reserve-mib", "4000000000"])).await?;
 
     let job = bench.run("cat file; rm file; echo more > other").await?;
-    assert_eq!((&*job.stdout, job.exit_code, status(bench.read("file").await)), ("text", Some(153), 404));
-    assert_says(note(&job), "The server has less than");
+    assert_eq!((&*job.stdout, job.exit_code, status(bench.read("file").await)), ("text", Some(1), 404));
+    assert_says(note(&job), "The server's free disk fell below");
     let new = bench.mira.open_sandbox(&bench.project).await?.session_id;
-    assert_says(&bench.output_in(new, "true").await.unwrap_err().to_string(), "The server has less than");
+    assert_says(&bench.output_in(new, "true").await.unwrap_err().to_string(), "The server's free disk fell below");
     bench.server.finish().await
 }

@@ -98,8 +98,8 @@ async fn a_sandboxs_own_servers_answer_on_its_loopback_and_many_callers_get_thro
     let bench = Bench::start("").await?;
     bench.launch("python3 -u -m http.server --bind 127.0.0.1 8787").await?;
     assert_eq!(
-        bench.output("curl -s localhost:8787/beeuni.yaml 127.0.0.1:8787/beeuni.yaml | grep -c ^version").await?,
-        "2"
+        bench.output("curl -s {localhost,127.0.0.1,0.0.0.0,$HOSTNAME}:8787/beeuni.yaml | grep -c ^version").await?,
+        "4"
     );
 
     let many =

@@ -55,3 +55,22 @@ async fn a_message_starts_a_stopped_session() -> TestResult {
     assert_eq!(world.get(session_id).await?.title, "Hello");
     world.finish().await
 }
+
+#[tokio::test]
+async fn a_turn_that_waits_for_its_model_keeps_its_sandbox_awake() -> TestResult {
+    let world = World::with_flags(&["--sandbox-idle-seconds", "1"]).await?;
+    let session_id = world.start("Think").await?;
+    world.model.then(Step::Stall(Reply::default())).request(0).await?;
+    leave_running(&world.mira, session_id, "sleep 600; exit").await?;
+
+    // Two other sandboxes, one after the other, measure out more than the idle time.
+    for _ in 0..2 {
+        let other = world.open().await?;
+        eventually("its stop", async || Ok(world.get(other).await?.status == SessionStatus::Stopped)).await?;
+    }
+    assert!(is_left_running(session_id));
+
+    world.mira.call(InterruptSession { session_id }).await?;
+    eventually("the stop", async || Ok(!is_left_running(session_id))).await?;
+    world.finish().await
+}

@@ -1,10 +1,12 @@
 use beeuni_api::{
-    Narrowing, ProjectRole,
-    accounts::{GrantAccess, RevokeAccess},
+    AccountRole, Narrowing, ProjectRole,
+    accounts::{GrantAccess, RemoveMember, RevokeAccess, SetMember},
+    sandbox::WriteSandboxFile,
     sessions::{DeleteSession, IDEMPOTENCY_KEY, SendMessage, SessionStatus, StartSession},
     tokens::{CreateToken, DeleteToken},
     users::GetMe,
 };
+use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 
 use super::*;
 
@@ -80,16 +82,59 @@ async fn losing_access_ends_the_turn_the_stream_and_the_sandbox_and_holds_the_qu
 }
 
 #[tokio::test]
-async fn a_command_that_outlasts_its_owners_access_loses_the_network() -> TestResult {
+async fn each_way_of_losing_the_role_stops_that_persons_sandboxes_though_no_turn_runs() -> TestResult {
     let world = World::new().await?;
-    let noah = member(&world).await?;
-    let session_id = noah.open_sandbox(&world.project).await?.session_id;
-    let is_cut_off = format!(r#"curl -s --noproxy "" {} | grep -q "The .network. of this""#, world.model.base_url);
-    assert_eq!(noah.run(session_id, &is_cut_off).await?.exit_code, Some(1));
-    leave_running(&noah, session_id, &format!("until {is_cut_off}; do sleep 0.1; done")).await?;
+    let (mira, noah) = (&world.mira, member(&world).await?);
+    let (account_id, project_id, user_id) = (mira.account_id, world.project.project_id, noah.user_id);
+    let busy = async |person: &Person, project: &Project| {
+        let session_id = person.open_sandbox(project).await?.session_id;
+        leave_running(person, session_id, "sleep 600; exit").await.map(|()| session_id)
+    };
+    let kept = [busy(mira, &world.project).await?, busy(&noah, &noah.create_project("Own").await?).await?];
+    let stops = async |loss: BoxFuture<'_, Result<(), Problem>>| {
+        let session_id = busy(&noah, &world.project).await?;
+        loss.await?;
+        eventually("the stop", async || Ok(!is_left_running(session_id))).await
+    };
+    let in_project = |role| mira.call(GrantAccess { project_id, email: noah.email.clone(), role }).map_ok(drop);
+    let in_account = |role| mira.call(SetMember { account_id, email: noah.email.clone(), role }).map_ok(drop);
 
-    world.mira.call(RevokeAccess { project_id: world.project.project_id, user_id: noah.user_id }).await?;
-    eventually("the refusal", async || Ok(!is_left_running(session_id))).await?;
+    stops(in_project(ProjectRole::Viewer).boxed()).await?;
+    in_project(ProjectRole::Member).await?;
+    stops(mira.call(RevokeAccess { project_id, user_id }).map_ok(drop).boxed()).await?;
+    in_account(AccountRole::Admin).await?;
+    stops(in_account(AccountRole::Member).boxed()).await?;
+    assert_eq!(kept.map(is_left_running), [true, true]);
+    in_project(ProjectRole::Member).await?;
+    stops(mira.call(RemoveMember { account_id, user_id }).map_ok(drop).boxed()).await?;
+    world.finish().await
+}
+
+#[tokio::test]
+async fn the_audit_log_shows_no_path_of_a_sandbox_and_no_secret_that_a_caller_typed() -> TestResult {
+    let world = World::new().await?;
+    world.set_secret("KEY", "hush-ABCdef123456").await?;
+    let (session_id, project_id) = (world.open().await?, world.project.project_id);
+    let (sandbox, project) = (format!("/v1/sessions/{session_id}"), format!("/v1/projects/{project_id}"));
+    world
+        .mira
+        .call(WriteSandboxFile { session_id, path: "hush/plan".into(), content: "a".into(), encoding: None })
+        .await?;
+    let script = format!(
+        r#"get() {{ curl -s -H "Authorization: Bearer $BEEUNI_TOKEN" "$BEEUNI_API_URL$1"; }}
+           for read in {sandbox}/files{{,/content,/download}}?path=hush/plan {sandbox}/files/{{glob,grep}}?pattern=hush\&path=hush \
+               {project}/files{{,/content,/download}}?path=hush-ABCdef123456 {project}/skills/hush {project}/files/content?path=README.md
+           do get $read; done
+           git push origin HEAD:refs/heads/hush-ABCdef123456"#
+    );
+    world.mira.run(session_id, &script).await?;
+
+    let events = world.mira.call(crate::audit::events_of(world.mira.account_id)).await?.events;
+    let count = |action: &str| events.iter().filter(|event| event.action.starts_with(action)).count();
+    assert_eq!(["sandbox.", "repository.", "skill."].map(count), [7, 4, 1], "{events:#?}");
+    let targets: Vec<_> = events.iter().filter_map(|event| event.target.as_deref()).collect();
+    assert!(targets.contains(&"README.md") && targets.contains(&"[secret:KEY]"), "{targets:?}");
+    assert!(!targets.concat().contains("hush"), "{targets:?}");
     world.finish().await
 }
 

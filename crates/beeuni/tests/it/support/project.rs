@@ -111,3 +111,7 @@ impl Checkout {
 fn outcome(Output { status, stdout, stderr }: Output) -> (bool, String) {
     (status.success(), String::from_utf8_lossy(&[stdout, stderr].concat()).trim().to_owned())
 }
+
+/// An image of one pixel, in base64.
+pub const DOT_PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";

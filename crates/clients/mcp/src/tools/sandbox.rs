@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 
 use beeuni_api::{
     Client, JobId, Problem, ProjectId, SessionId,
-    files::{ListRepositoryFiles, ReadRepositoryFile},
+    files::{FileContent, ListRepositoryFiles, ReadRepositoryFile},
     sandbox::{self, CancelJob, Encoding, FollowJob, Job, ListSandboxFiles, ReadSandboxFile, WriteSandboxFile},
 };
 
@@ -129,7 +129,18 @@ pub(super) async fn read_file(client: Client, arguments: ReadFile) -> Result<Out
             client.call(ReadRepositoryFile { project_id, path, r#ref, offset, limit, column }).await?
         }
     };
-    Ok(file.into())
+    match file {
+        FileContent::Text(page) if page.text.is_empty() => nothing_in("file", offset.max(column)),
+        file => Ok(file.into()),
+    }
+}
+
+/// A model cannot tell an empty result from a fault.
+fn nothing_in(what: &str, skipped: Option<u64>) -> Result<Output, Problem> {
+    match skipped {
+        None | Some(0) => Ok(Output::text(format!("[The {what} is empty.]"))),
+        Some(_) => Err(Problem::invalid_input(format!("The {what} has nothing from there on. Use a lower offset."))),
+    }
 }
 
 pub(super) async fn write_file(client: Client, arguments: WriteFile) -> Result<Output, Problem> {
@@ -143,5 +154,5 @@ pub(super) async fn list_files(client: Client, arguments: ListFiles) -> Result<O
         Source::Sandbox(session_id) => client.call(ListSandboxFiles { session_id, path, offset }).await?,
         Source::Repository(project_id) => client.call(ListRepositoryFiles { project_id, path, r#ref, offset }).await?,
     };
-    Ok(Output::text(listing.to_string()))
+    if listing.entries.is_empty() { nothing_in("folder", offset) } else { Ok(Output::text(listing.to_string())) }
 }

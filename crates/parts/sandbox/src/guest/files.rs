@@ -77,11 +77,13 @@ pub(super) async fn send_file(path: &str, mut connection: Connection) -> io::Res
 }
 
 pub(super) fn write(path: &str, content: impl Read, length: u64, is_durable: bool) -> Result<String, Error> {
+    if path.ends_with('/') {
+        return Err(Error::Invalid(
+            "A path that ends with / names a folder. Add a file's name: its folders are made.".into(),
+        ));
+    }
     let named = resolve(path);
-    let written = match path.ends_with('/') {
-        true => Err(ErrorKind::IsADirectory.into()),
-        false => replace(&behind_links(named.clone()), content, length, is_durable),
-    };
+    let written = replace(&behind_links(named.clone()), content, length, is_durable);
     written.map(|()| named.display().to_string()).map_err(|error| explain(&named, &error))
 }
 

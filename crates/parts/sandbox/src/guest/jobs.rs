@@ -160,6 +160,11 @@ impl Jobs {
         }
     }
 
+    pub(super) fn note_on_running(&self, note: &str) {
+        let state = self.state.lock();
+        state.jobs.values().filter(|job| !job.exit_code.initialized()).for_each(|job| job.note(note.into()));
+    }
+
     pub(super) fn idle_time(&self) -> Duration {
         let state = self.state.lock();
         if state.running.is_empty() { state.last_end.elapsed() } else { Duration::ZERO }

@@ -122,7 +122,7 @@ impl Guest {
             Request::Accept => return self.forward(connection).await,
         };
         let report = report.map(|mut report| {
-            report.notes.extend(self.watchdog.why_frozen());
+            self.watchdog.explain_failed_writes(&mut report);
             report
         });
         reply(connection, report).await

@@ -5,6 +5,7 @@ use std::{
     fs,
     hash::{DefaultHasher, Hash, Hasher},
     io,
+    os::unix::fs::MetadataExt,
     time::Duration,
 };
 
@@ -16,6 +17,14 @@ pub(super) fn others() -> io::Result<Vec<Pid>> {
     let pids =
         fs::read_dir("/proc")?.filter_map(|entry| Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?));
     Ok(pids.filter(|pid| !pid.is_init()).collect())
+}
+
+/// As the limit on processes counts: every thread, this process's too.
+pub(super) fn count() -> io::Result<u64> {
+    // A folder has two links, and one more for each folder in it.
+    let threads =
+        |pid: Pid| Some(fs::metadata(format!("/proc/{}/task", pid.as_raw_pid())).ok()?.nlink().saturating_sub(2));
+    Ok(others()?.into_iter().chain([Pid::INIT]).filter_map(threads).sum())
 }
 
 /// Changes a soft limit of another process, or of this one, within this one's hard limit.

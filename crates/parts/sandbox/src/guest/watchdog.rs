@@ -15,7 +15,7 @@ use rustix::{
 use tokio::sync::watch;
 
 use super::{blocking, jobs::Jobs, processes};
-use crate::{HOME, Limits, WORKSPACE};
+use crate::{HOME, Limits, Report, WORKSPACE};
 
 const TICK: Duration = Duration::from_millis(100);
 const MIB: u64 = 1 << 20;
@@ -56,16 +56,35 @@ impl Watchdog {
         let disk = self.disk.lock();
         let cause = match (disk.is_frozen, disk.is_over_limit) {
             (false, _) => return None,
-            (_, true) => format!("The sandbox is over its disk limit of {} MiB", self.limits.disk_bytes / MIB),
-            (_, false) => format!("The server has less than {} MiB of disk left", self.limits.reserve_bytes / MIB),
+            (_, true) => format!("The sandbox went over its disk limit of {} MiB", self.limits.disk_bytes / MIB),
+            (_, false) => format!("The server's free disk fell below {} MiB", self.limits.reserve_bytes / MIB),
         };
-        Some(format!("{cause}, so no file can be written. Reading and deleting work: delete some files first."))
+        Some(format!(
+            "{cause}. While that lasts, no file can be written, but reading and deleting work: delete some files."
+        ))
+    }
+
+    /// Also for a file that reached the limit by itself, between two samples.
+    pub(super) fn explain_failed_writes(&self, report: &mut Report) {
+        let one_file = || {
+            // Node writes the first letter small.
+            let is_named = String::from_utf8_lossy(&report.stderr.tail).contains("ile too large");
+            let limit = self.limits.disk_bytes / MIB;
+            (is_named && report.notes.is_empty())
+                .then(|| format!("No file can outgrow the sandbox's disk limit of {limit} MiB."))
+        };
+        let note = self.why_frozen().or_else(one_file).filter(|note| !report.notes.contains(note));
+        report.notes.extend(note);
     }
 
     /// Returns only if sampling fails.
     pub(super) async fn watch(&self, jobs: &Jobs) -> io::Result<()> {
-        let memory = self.while_busy(async || self.enforce_memory(jobs));
+        let memory = self.while_busy(async || {
+            self.note_process_limit(jobs)?;
+            self.enforce_memory(jobs)
+        });
         let disk = self.while_busy(async || {
+            self.why_frozen().inspect(|why| jobs.note_on_running(why));
             if self.disk.lock().slack == 0 {
                 let started = Instant::now();
                 self.measure_disk().await?;
@@ -111,6 +130,17 @@ impl Watchdog {
             for pid in processes::others()? {
                 let _ = processes::set_limit(Some(pid), Resource::Fsize, longest_file);
             }
+        }
+        Ok(())
+    }
+
+    /// The kernel enforces this limit, and tells only the process that it refuses.
+    fn note_process_limit(&self, jobs: &Jobs) -> io::Result<()> {
+        let limit = self.limits.processes;
+        if processes::count()? > limit {
+            jobs.note_on_running(&format!(
+                "The sandbox reached its limit of {limit} processes and threads. Start fewer at once."
+            ));
         }
         Ok(())
     }

@@ -32,7 +32,7 @@ impl Confinement {
         use UnshareFlags as New;
         // These belong to the zygote's user namespace, in which the sandbox will have no rights.
         sys::unshare(New::NEWNS | New::NEWNET | New::NEWIPC | New::NEWUTS | New::NEWCGROUP).step("make namespaces")?;
-        rustix::system::sethostname(root::HOST_NAME.as_bytes()).step("name the sandbox")?;
+        rustix::system::sethostname(crate::HOST_NAME.as_bytes()).step("name the sandbox")?;
         sys::bring_up_loopback().step("bring up loopback")?;
         let listen = |port: Port| TcpListener::bind(port.address()).step("listen").map(|listener| (port, listener));
         let ports = [listen(Port::Api)?, listen(Port::Proxy)?];

@@ -10,10 +10,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_bind, mount_bind_recursive, mount_change};
 
 use super::{Plan, Step, WRITABLE};
-use crate::{HOME, OBJECTS, sys};
+use crate::{HOME, HOST_NAME, OBJECTS, sys};
 
 pub(super) const USER_ID: u32 = 1000;
-pub(super) const HOST_NAME: &str = "sandbox";
 const PROGRAMS: &str = "/run/beeuni/bin";
 const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
 

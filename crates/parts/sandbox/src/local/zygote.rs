@@ -61,7 +61,7 @@ fn run() -> io::Result<()> {
 fn enter_namespaces() -> io::Result<()> {
     // Away from the server's terminal.
     rustix::process::setsid()?;
-    sys::restore_signals();
+    sys::set_signals();
     rustix::process::umask(Mode::from_raw_mode(0o022));
     rustix::thread::set_name(c"beeuni-sandbox")?;
     if !rustix::process::geteuid().is_root() {

@@ -33,7 +33,7 @@ pub(super) async fn push(service: Arc<Projects>, call: Call<GitPush>) -> Result<
     let mut body = wire::body(request);
     let commands = Commands::read(&mut body).await?;
     let names = commands.updates.iter().map(|update| update.name.trim_start_matches("refs/heads/"));
-    let target = names.take(100).collect::<Vec<_>>().join(", ");
+    let target = service.masker(proof.project_id).await?.mask(&names.take(100).collect::<Vec<_>>().join(", "));
     writer.name_target(&target);
 
     let mut push = Push { service: &service, proof: &proof, writer: &writer, plans: Vec::new(), warnings: Vec::new() };

@@ -95,15 +95,16 @@ impl Wanted {
 
 async fn read_skill(service: Arc<Projects>, Call { proof, input, writer, .. }: Call<ReadSkill>) -> Result<Skill> {
     let wanted = Wanted::new(&input.name, input.file, input.offset, input.column);
-    writer.name_target(&wanted.name);
     let project = service.state(proof.project_id).await?;
     let Visible { skills, broken } = service.visible(&proof, &project).await?;
     let Some(skill) = skills.iter().find(|skill| skill.name == wanted.name) else {
         return match broken.iter().find(|skill| skill.name == wanted.name) {
             Some(skill) => Err(Problem::conflict(skill.fault.to_string()).with_code("broken_skill").into()),
-            None => Ok(guides::read(&wanted, skills.iter().map(|skill| &*skill.name))?),
+            None => Ok(guides::read(&wanted, skills.iter().map(|skill| &*skill.name))
+                .inspect(|guide| writer.name_target(&guide.name))?),
         };
     };
+    writer.name_target(&skill.name);
 
     let (path, folder, lists_files) = (wanted.path(skill)?, skill.folder.clone(), wanted.is_first_page());
     let file = path.clone();

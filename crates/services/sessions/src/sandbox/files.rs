@@ -1,4 +1,6 @@
 //! Reading, writing, listing and searching a sandbox's files. The guest does it all: the server opens none of them.
+//!
+//! No path or pattern is audited: it can hold a secret, and admins read the log while the session is private.
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
@@ -12,7 +14,7 @@ use beeuni_api::{
         ListSandboxFiles, MAX_WRITE_BYTES, ReadSandboxFile, WriteSandboxFile, WrittenFile,
     },
 };
-use beeuni_core::{Call, Result, Routes, audit::Writer};
+use beeuni_core::{Call, Result, Routes};
 use beeuni_sandbox::{Entry, Found, Match, Search};
 use futures_util::TryStreamExt;
 
@@ -28,7 +30,6 @@ pub(super) fn mount(routes: &mut Routes, sandboxes: &Arc<Sandboxes>) {
 
 async fn read_file(sandboxes: Arc<Sandboxes>, call: Call<ReadSandboxFile>) -> Result<FileContent> {
     let ReadSandboxFile { path, offset, limit, column, .. } = call.input;
-    call.writer.name_target(&path);
     let sandbox = sandboxes.reach(call.proof.session_id).await?;
     let mut chunks = pin!(sandbox.guest.read(path.clone()).await.map_err(problem)?);
 
@@ -46,7 +47,6 @@ async fn read_file(sandboxes: Arc<Sandboxes>, call: Call<ReadSandboxFile>) -> Re
 }
 
 async fn download_file(sandboxes: Arc<Sandboxes>, call: Call<DownloadSandboxFile>) -> Result<Download> {
-    call.writer.name_target(&call.input.path);
     let sandbox = sandboxes.reach(call.proof.session_id).await?;
     let chunks = sandbox.guest.read(call.input.path).await.map_err(problem)?;
     Ok(Download(Body::from_stream(chunks.map_ok(move |chunk| {
@@ -70,7 +70,7 @@ async fn write_file(sandboxes: Arc<Sandboxes>, call: Call<WriteSandboxFile>) -> 
         let detail = format!("The file is over {} MiB. Write it in parts, and join them.", MAX_WRITE_BYTES >> 20);
         return Err(Problem::too_large(detail).into());
     }
-    call.writer.record_before_effect(&path).await?;
+    call.writer.record_before_effect(call.proof.session_id).await?;
     let sandbox = sandboxes.reach(call.proof.session_id).await?;
     let path = sandbox.guest.write(path, &content, true).await.map_err(problem)?;
     Ok(WrittenFile { path, bytes: content.len() as u64 })
@@ -78,7 +78,6 @@ async fn write_file(sandboxes: Arc<Sandboxes>, call: Call<WriteSandboxFile>) -> 
 
 async fn list_files(sandboxes: Arc<Sandboxes>, call: Call<ListSandboxFiles>) -> Result<FileListing> {
     let path = call.input.path.unwrap_or_else(|| ".".into());
-    call.writer.name_target(&path);
     let entries = sandboxes.reach(call.proof.session_id).await?.guest.list(path).await.map_err(problem)?;
     let entries = entries.into_iter().map(|Entry { name, kind }| {
         let (kind, size) = match kind {
@@ -94,7 +93,7 @@ async fn list_files(sandboxes: Arc<Sandboxes>, call: Call<ListSandboxFiles>) -> 
 async fn glob_files(sandboxes: Arc<Sandboxes>, call: Call<GlobSandboxFiles>) -> Result<FoundFiles> {
     let GlobSandboxFiles { pattern, path, limit, .. } = call.input;
     let asked = Search { glob: Some(pattern), ..everything_under(path, limit) };
-    let found = search(&sandboxes, &call.writer, call.proof.session_id, asked).await?;
+    let found = search(&sandboxes, call.proof.session_id, asked).await?;
     Ok(FoundFiles { paths: found.matches.into_iter().map(|file| file.path).collect(), truncated: found.is_cut_short })
 }
 
@@ -102,7 +101,7 @@ async fn grep_files(sandboxes: Arc<Sandboxes>, call: Call<GrepSandboxFiles>) -> 
     let GrepSandboxFiles { pattern, path, glob, ignore_case, limit, .. } = call.input;
     let asked =
         Search { regex: Some(pattern), glob, ignore_case: ignore_case == Some(true), ..everything_under(path, limit) };
-    let found = search(&sandboxes, &call.writer, call.proof.session_id, asked).await?;
+    let found = search(&sandboxes, call.proof.session_id, asked).await?;
     let matches = found.matches.into_iter().map(|Match { path, line, text }| FoundLine { path, line, text });
     Ok(FoundLines { matches: matches.collect(), truncated: found.is_cut_short })
 }
@@ -112,7 +111,6 @@ fn everything_under(path: Option<String>, limit: Option<u32>) -> Search {
     Search { path, glob: None, regex: None, ignore_case: false, limit }
 }
 
-async fn search(sandboxes: &Arc<Sandboxes>, writer: &Writer, session_id: SessionId, asked: Search) -> Result<Found> {
-    writer.name_target(&asked.path);
+async fn search(sandboxes: &Arc<Sandboxes>, session_id: SessionId, asked: Search) -> Result<Found> {
     Ok(sandboxes.reach(session_id).await?.guest.search(asked).await.map_err(problem)?)
 }

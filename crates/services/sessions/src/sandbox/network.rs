@@ -5,7 +5,7 @@ use std::sync::Arc;
 use beeuni_api::SessionId;
 use beeuni_core::Channel;
 use beeuni_net::{Egress, HostRule, Reach};
-use beeuni_sandbox::Port;
+use beeuni_sandbox::{HOST_NAME, Port};
 use tokio::task::JoinSet;
 
 use super::{Sandboxes, life::Running};
@@ -27,8 +27,9 @@ pub(super) fn origin(port: Port) -> String {
 impl Network {
     pub(super) fn new(allowed: &[HostRule]) -> Self {
         // A name for loopback means the sandbox itself, unless the operator has opened the host's under that name.
-        let own =
-            ["localhost", "127.0.0.1", "::1"].into_iter().filter(|host| !allowed.iter().any(|rule| rule.names(host)));
+        let own = ["localhost", "127.0.0.1", "::1", "0.0.0.0", "::", HOST_NAME]
+            .into_iter()
+            .filter(|host| !allowed.iter().any(|rule| rule.names(host)));
         let direct = own.fold(Port::Api.address().ip().to_string(), |hosts, host| format!("{hosts},{host}"));
 
         let mut variables = vec![("NODE_USE_ENV_PROXY".into(), "1".into())];

@@ -1,0 +1,55 @@
+//! Stops the sessions that may no longer run: their project is deleted, or their owner has lost access to it.
+
+use std::sync::Arc;
+
+use beeuni_api::{ProjectId, SessionId};
+use beeuni_core::{Job, Result};
+use beeuni_db::{Query, Sql, params, sql};
+use beeuni_identity::ROLE_CHANGED;
+use beeuni_projects::PROJECT_DELETED;
+use futures_util::future::try_join_all;
+
+use crate::{
+    Sessions,
+    row::{Halt, Locked, Phase},
+};
+
+pub(crate) fn mount(sessions: &Arc<Sessions>) {
+    sessions.core.jobs.work(PROJECT_DELETED, 4, sessions, evict_project);
+    sessions.core.jobs.work(ROLE_CHANGED, 4, sessions, evict_person);
+}
+
+async fn evict_project(sessions: Arc<Sessions>, job: Job) -> Result<()> {
+    const OF_PROJECT: Sql = sql!(
+        "SELECT session_id, phase FROM sessions JOIN projects USING (project_id)
+         WHERE project_id = $1 AND projects.deleted_at IS NOT NULL"
+    );
+    let project_id: ProjectId = job.key.parse()?;
+    sessions.evict(sessions.core.db.all(OF_PROJECT, params![project_id]).await?).await?;
+    sessions.sandboxes.forget_project(project_id).await;
+    Ok(())
+}
+
+async fn evict_person(sessions: Arc<Sessions>, job: Job) -> Result<()> {
+    const OF_OWNER: Sql = sql!("SELECT session_id, phase FROM sessions WHERE owner_id = $1");
+    sessions.evict(sessions.core.db.all(OF_OWNER, params![job.key]).await?).await
+}
+
+impl Sessions {
+    /// Stops those that are running without their owner's access, which a deleted project gives to nobody.
+    async fn evict(&self, candidates: Vec<(SessionId, Phase)>) -> Result<()> {
+        let mut barred = Vec::new();
+        for (session_id, phase) in candidates {
+            let is_active = phase != Phase::Idle || self.sandboxes.is_running(session_id);
+            if is_active && !self.outfitter.owner_has_access(&self.row(session_id).await?).await? {
+                let tx = self.core.db.begin().await?;
+                let mut session = Locked::take(&self.core, &tx, session_id).await?;
+                session.halt(Halt::Stop).await?;
+                session.save().await?;
+                tx.commit().await?;
+                barred.push(session_id);
+            }
+        }
+        try_join_all(barred.into_iter().map(|session_id| self.stop_sandbox(session_id))).await.map(drop)
+    }
+}
