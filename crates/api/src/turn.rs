@@ -72,8 +72,29 @@ pub trait Transcript: Send + Sync {
     /// What was shown since the last entry is void: that answer broke off, and is being asked for again.
     fn retract(&self);
 
+    /// Stores a remark for whoever reads the session, masked. It is no part of the history.
+    fn note(&self, text: String) -> BoxFuture<'_, Result<(), Problem>>;
+
+    /// Every label that stands for a real secret.
+    fn labels(&self) -> BoxFuture<'_, Result<Vec<Label>, Problem>>;
+
     /// Where masking would change `text`, in order. With it the agent edits a file that the model saw only masked.
     fn find_secrets<'a>(&'a self, text: &'a str) -> BoxFuture<'a, Result<Vec<Masked>, Problem>>;
+}
+
+/// How each label starts.
+pub const LABEL_START: &str = "[secret:";
+
+/// What a transcript shows in place of a secret's value.
+pub fn label(name: &str) -> String {
+    format!("{LABEL_START}{name}]")
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub text: String,
+    /// The variable that has the value in the session's sandbox, if one does.
+    pub variable: Option<String>,
 }
 
 /// A secret's place in a text, in bytes, and what a transcript shows there.

@@ -14,6 +14,8 @@ const MAX_TRIES: u32 = 8;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// No try starts later than this after the first.
 const MAX_TRYING: Duration = Duration::from_secs(15 * 60);
+/// The same, once the provider cannot be reached: time for it to restart, though most likely it is not running at all.
+const MAX_REACHING: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Audience {
@@ -30,8 +32,9 @@ pub(crate) async fn ask(
 ) -> Result<Result<Answer, Failure>, Problem> {
     let mut said = String::new();
     let trying = async {
-        let (started, mut tries) = (Instant::now(), 0);
+        let (mut deadline, mut tries, mut noted) = (Instant::now() + MAX_TRYING, 0, String::new());
         loop {
+            let started = Instant::now();
             let failure = match try_once(turn, model, conversation, audience, &mut said).await? {
                 Ok(answer) => return Ok(Ok(answer)),
                 Err(failure) => failure,
@@ -41,10 +44,19 @@ pub(crate) async fn ask(
             let backoff = (FIRST_PAUSE * 2_u32.pow(tries)).mul_f32(rand::random_range(1.0..1.25));
             let pause = failure.retry_after_ms.map_or(backoff, Duration::from_millis);
             tries += 1;
-            if failure.kind != FailureKind::Transient || tries == MAX_TRIES || started.elapsed() + pause > MAX_TRYING {
-                return Ok(Err(failure));
+            match failure.kind {
+                FailureKind::Transient => {}
+                FailureKind::Unreachable => deadline = deadline.min(started + MAX_REACHING),
+                _ => return Ok(Err(failure)),
             }
-            tracing::info!(session_id = %turn.brief.session_id, "trying again in {pause:.1?}: {}", failure.message);
+            if tries == MAX_TRIES || pause > deadline - Instant::now() {
+                let message = format!("{} Send a message to try again.", failure.message);
+                return Ok(Err(Failure { message, ..failure }));
+            }
+            if failure.message != noted {
+                turn.transcript.note(format!("{} The agent is trying again.", failure.message)).await?;
+                noted = failure.message;
+            }
             sleep(pause).await;
         }
     };

@@ -5,6 +5,8 @@ use std::fmt::Write;
 use beeuni_api::{Problem, skills::ListSystemSkills, turn::Turn};
 
 const MAX_SKILLS: usize = 100;
+/// It is about tools that this agent does not have.
+const GUIDE_FOR_MCP_CLIENTS: &str = "beeuni";
 
 pub(crate) async fn system(Turn { client, brief, .. }: &Turn) -> Result<String, Problem> {
     let mut prompt = include_str!("../prompts/system.md")
@@ -13,7 +15,8 @@ pub(crate) async fn system(Turn { client, brief, .. }: &Turn) -> Result<String, 
 
     prompt +=
         "\n# Skills\n\nA skill holds instructions for one kind of task. When one fits, load it with `skill` first.\n\n";
-    let guides = client.call(ListSystemSkills {}).await?.skills;
+    let mut guides = client.call(ListSystemSkills {}).await?.skills;
+    guides.retain(|guide| guide.name != GUIDE_FOR_MCP_CLIENTS);
     let own = brief.skills.iter().take(MAX_SKILLS).map(|skill| (&skill.name, &skill.description));
     let unshadowed = guides.iter().filter(|guide| brief.skills.iter().all(|skill| skill.name != guide.name));
     for (name, description) in own.chain(unshadowed.map(|guide| (&guide.name, &guide.description))) {

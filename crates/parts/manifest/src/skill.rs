@@ -81,7 +81,9 @@ fn description(path: &str, text: &str) -> Result<String, Fault> {
     };
     // With empty lines in front, errors have the file's own line numbers.
     let front_matter: Vec<_> = std::iter::repeat_n("", blank_lines + 1).chain(lines.take(length)).collect();
-    let front_matter: Option<FrontMatter> = yaml::parse(path, &front_matter.join("\n"))?;
+    let front_matter: Option<FrontMatter> = yaml::parse(path, &front_matter.join("\n")).or_else(|_| {
+        yaml::parse(path, &front_matter.into_iter().map(with_description_quoted).collect::<Vec<_>>().join("\n"))
+    })?;
 
     let description = front_matter.and_then(|keys| keys.description).unwrap_or_default();
     let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -89,4 +91,12 @@ fn description(path: &str, text: &str) -> Result<String, Fault> {
         return Err(fault("The front matter has no `description`. Add one that says when to use the skill."));
     }
     Ok(description.chars().filter(|letter| !letter.is_control()).take(MAX_DESCRIPTION_CHARS).collect())
+}
+
+/// `description: Use when: asked` is not YAML, but many skills are written so, and it can mean only one thing.
+fn with_description_quoted(line: &str) -> String {
+    let bare = line.split_once(':').filter(|(key, text)| {
+        key.eq_ignore_ascii_case("description") && text.contains(':') && !text.trim_start().starts_with(['"', '\''])
+    });
+    bare.map_or(line.into(), |(key, text)| format!("{key}: '{}'", text.replace('\'', "''")))
 }

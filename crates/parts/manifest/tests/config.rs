@@ -77,13 +77,25 @@ fn each_fault_has_its_line_column_and_cause() {
 }
 
 #[test]
+fn a_description_may_have_a_colon_without_quotes() {
+    for (written, read) in [
+        ("Use when: it's \"late\"\r", "Use when: it's \"late\""),
+        ("Use for these:", "Use for these:"),
+        ("Plain # note: a comment", "Plain"),
+    ] {
+        let config = load(&[("skills/a/SKILL.md", &format!("---\ndescription: {written}\nname: a\n---\n"))]).unwrap();
+        assert_eq!(config.skills[0].description, read);
+    }
+}
+
+#[test]
 fn a_broken_skill_says_why_and_hides_no_other() {
     let config = load(&[
         (".beeuni/opencode/skills/notes/SKILL.md", SKILL),
         (".beeuni/opencode/skills/other/SKILL.md", SKILL),
         ("beeuni.yaml", "agents:\n  a:\n    skills: [Notes, bare, noets]"),
         ("skills/bare/SKILL.md", "# Just text"),
-        ("skills/colon/SKILL.md", "\n---\nname: colon\ndescription: Use when: asked\n---\n"),
+        ("skills/colon/SKILL.md", "\n---\ndescription: Use when: asked\nname: a: b\n---\n"),
         ("skills/mute/SKILL.md", "---\nname: mute\n---\n"),
         ("skills/notes/SKILL.md", SKILL),
         ("skills/open/SKILL.md", "---\ndescription: x\n"),
@@ -98,7 +110,7 @@ fn a_broken_skill_says_why_and_hides_no_other() {
     );
     let expected = [
         "skills/bare/SKILL.md, line 1, column 1: It has no front matter",
-        "skills/colon/SKILL.md, line 4, column 22: This is not the YAML",
+        "skills/colon/SKILL.md, line 4, column 8: This is not the YAML",
         "skills/mute/SKILL.md, line 1, column 1: The front matter has no `description`",
         "skills/open/SKILL.md, line 1, column 1: The front matter that starts here never ends",
         ".beeuni/opencode/skills/notes/SKILL.md: skills/notes has the same name",

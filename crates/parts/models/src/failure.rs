@@ -18,6 +18,10 @@ pub struct Failure {
 pub enum FailureKind {
     /// The provider is busy or failing, or the answer broke off. The same request may work later.
     Transient,
+    /// No connection could be made.
+    Unreachable,
+    /// The account with the provider has no money left.
+    OutOfCredit,
     /// The conversation is longer than the model takes.
     ContextOverflow,
     /// The key is missing or wrong.
@@ -37,10 +41,11 @@ const OVERFLOW_SIGNS: &[&str] = &[
     "context size",
 ];
 
-const OUT_OF_CREDIT: &str = "insufficient_quota";
+/// How OpenAI and Anthropic say it. Others answer 402.
+const NO_CREDIT_SIGNS: &[&str] = &["insufficient_quota", "credit balance is too low"];
 
 /// These come with a status that would otherwise mean "try again".
-const LASTING_SIGNS: &[&str] = &[OUT_OF_CREDIT, "is not supported", "--jinja", "invalid_request", "invalid_prompt"];
+const LASTING_SIGNS: &[&str] = &["is not supported", "--jinja", "invalid_request", "invalid_prompt"];
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
@@ -82,7 +87,8 @@ impl Failure {
         let kind = match status.map(|status| status.as_u16()) {
             Some(401 | 403) => FailureKind::Unauthorized,
             Some(413) => FailureKind::ContextOverflow,
-            Some(429) if !shows(&[OUT_OF_CREDIT]) => FailureKind::Transient,
+            status if status == Some(402) || shows(NO_CREDIT_SIGNS) => FailureKind::OutOfCredit,
+            Some(429) => FailureKind::Transient,
             _ if shows(OVERFLOW_SIGNS) => FailureKind::ContextOverflow,
             None | Some(408 | 409 | 500..) if !shows(LASTING_SIGNS) => FailureKind::Transient,
             _ => FailureKind::Rejected,

@@ -56,7 +56,7 @@ impl Dialer {
         let (host, port) = destination(url)?;
         let dialing = tokio::time::timeout(CONNECT_TIMEOUT, self.judge_and_dial(url, &host, port));
         let outcome = dialing.await.unwrap_or_else(|_| Err(io::Error::from(io::ErrorKind::TimedOut).into()));
-        outcome.map_err(|error| Error::reaching(&host.to_string(), &*error))
+        outcome.map_err(|error| Error::reaching(&format!("{host}:{port}"), &*error))
     }
 
     async fn judge_and_dial(

@@ -21,7 +21,12 @@ use hyper_util::{
 pub use proxy::{LocalProxy, Reach};
 pub use rule::HostRule;
 
-use crate::{dial::Dialer, guard::Guard, link::Connector};
+use crate::{
+    dial::{Dialer, destination},
+    error::root_cause,
+    guard::Guard,
+    link::Connector,
+};
 
 type Body = Either<Full<Bytes>, Incoming>;
 
@@ -56,7 +61,6 @@ impl Egress {
     }
 
     async fn forward(&self, mut request: Request<Body>) -> Result<Response<Incoming>, Error> {
-        let host = request.uri().host().unwrap_or_default().to_owned();
         match request.uri().scheme_str() {
             Some("https") => {}
             // Without a tunnel, the operator's proxy reads each request, and wants its password in each.
@@ -66,6 +70,13 @@ impl Egress {
             }
             _ => return Err(Error::Refused("Only http:// and https:// addresses can be reached.".into())),
         }
-        self.client.request(request).await.map_err(|error| Error::reaching(&host, &error))
+        let (host, port) = destination(request.uri())?;
+        self.client.request(request).await.map_err(|error| {
+            let address = format!("{host}:{port}");
+            if error.is_connect() {
+                return Error::reaching(&address, &error);
+            }
+            Error::Lost { address, cause: root_cause(&error).to_string() }
+        })
     }
 }

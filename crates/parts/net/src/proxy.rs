@@ -136,7 +136,7 @@ fn explain(error: &Error) -> Response<Body> {
     let mut response = Response::new(Either::Left(Full::from(format!("Beeuni: {error}\n"))));
     *response.status_mut() = match error {
         Error::Refused(_) => StatusCode::FORBIDDEN,
-        Error::Unreachable { .. } => StatusCode::BAD_GATEWAY,
+        Error::Unreachable { .. } | Error::Lost { .. } => StatusCode::BAD_GATEWAY,
     };
     // Of a refused tunnel, clients show only the status line.
     if let Ok(reason) = ReasonPhrase::try_from(error.to_string()) {

@@ -41,3 +41,12 @@ CREATE TABLE secrets (
     updated_at BIGINT NOT NULL,
     PRIMARY KEY (project_id, name)
 );
+
+-- Values that were replaced or unset, kept only to be masked. `revision` is the project's `secrets_revision` then.
+CREATE TABLE old_secrets (
+    project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    revision BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    sealed BLOB NOT NULL,
+    PRIMARY KEY (project_id, revision, name)
+);

@@ -7,9 +7,13 @@ use sha2::{Digest, Sha256};
 
 use crate::Result;
 
+pub const SESSION_TOKEN_PREFIX: &str = "beeuni_ses_";
+/// How many letters and digits follow a token's prefix.
+pub const TOKEN_LETTERS: usize = 43;
+
 /// A random secret of about 256 bits, after a prefix that lets people and scanners tell what it is.
 pub fn random_token(prefix: &str) -> Plaintext {
-    format!("{prefix}{}", Alphanumeric.sample_string(&mut rand::rng(), 43)).into()
+    format!("{prefix}{}", Alphanumeric.sample_string(&mut rand::rng(), TOKEN_LETTERS)).into()
 }
 
 /// Tokens are random, so a fast hash is enough.
@@ -54,7 +58,7 @@ impl NewCredential<'_> {
             CredentialKind::BrowserSession => "beeuni_web_",
             CredentialKind::PersonalAccessToken => "beeuni_pat_",
             CredentialKind::OauthApp => "beeuni_oat_",
-            CredentialKind::SessionToken => "beeuni_ses_",
+            CredentialKind::SessionToken => SESSION_TOKEN_PREFIX,
         });
         let (hash, projects, read_only) = (hash(token.expose()), narrowing.project_ids.map(Json), narrowing.read_only);
         let row =

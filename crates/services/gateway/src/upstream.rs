@@ -55,7 +55,9 @@ impl Upstream {
         let said = self.key.iter().fold(failure.message, |said, key| said.replace(key.expose(), "[the key]"));
         let said: String = said.chars().take(MAX_ERROR_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect();
         let next_step = match failure.kind {
-            FailureKind::Transient => format!("Try again later, or check it with `beeuni providers test {provider}`."),
+            FailureKind::Transient => "If this lasts, check the provider's status.".into(),
+            FailureKind::Unreachable => "Check that it is running, and its base URL in `beeuni providers ls`.".into(),
+            FailureKind::OutOfCredit => "Add credit to your account with the provider, or use another model.".into(),
             FailureKind::Unauthorized => {
                 format!("Give it a new key with `beeuni providers set {provider} --key-stdin`.")
             }
@@ -71,7 +73,8 @@ impl Upstream {
 async fn open(egress: Egress, request: Request<Bytes>) -> Result<Body, Failure> {
     let response = egress.send(request).await.map_err(|error| match error {
         beeuni_net::Error::Refused(why) => Failure::new(FailureKind::Rejected, why),
-        unreachable => Failure::transient(unreachable.to_string()),
+        beeuni_net::Error::Unreachable { .. } => Failure::new(FailureKind::Unreachable, error.to_string()),
+        beeuni_net::Error::Lost { .. } => Failure::transient(error.to_string()),
     })?;
     let (head, body) = response.map(Body::from_http).into_parts();
     let content_type = head.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();

@@ -20,7 +20,7 @@ use beeuni_api::ProjectId;
 use beeuni_core::{Core, Result, Routes};
 use beeuni_manifest::Config;
 pub use deletion::{PROJECT_DELETED, PROJECT_PURGED, RESTORABLE_FOR};
-pub use secrets::Masker;
+pub use secrets::{Masker, TOKEN_VARIABLE};
 pub use state::ProjectState;
 use tokio::sync::{Mutex, broadcast};
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use beeuni_api::{
     Problem, ProjectId, RequestId, SessionId,
-    turn::{Delta, Entry, Masked, Transcript},
+    turn::{Delta, Entry, Label, Masked, Transcript, label},
 };
 use beeuni_core::{Job, Result};
-use beeuni_projects::Masker;
+use beeuni_projects::{Masker, TOKEN_VARIABLE};
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 use parking_lot::Mutex;
 
@@ -57,10 +57,26 @@ impl Recorder {
             _ => (0, false),
         };
 
+        let row = self.write(Record::Entry(entry.clone()), tokens, masker).await?;
+        // A final answer is never turned into a failure.
+        if goes_on {
+            caps.admit_model_call(&core.db.by_key(), row.root_id).await?;
+        }
+        Ok(entry)
+    }
+
+    async fn store_note(&self, text: String) -> Result<()> {
+        let masker = self.sessions.projects.masker(self.project_id).await?;
+        self.write(Record::Note(masker.mask(&text)), 0, masker).await.map(drop)
+    }
+
+    /// Appends a masked record, and starts the next draft.
+    async fn write(&self, record: Record, tokens: u64, masker: Arc<Masker>) -> Result<Row> {
+        let core = &self.sessions.core;
         let tx = core.db.begin().await?;
         let mut session = Locked::take(core, &tx, self.session_id).await?;
         self.job.fence(&tx).await?;
-        session.append(&Record::Entry(entry.clone())).await?;
+        session.append(&record).await?;
         let row = session.save().await?;
         if tokens > 0 {
             caps::spend_tokens(&tx, row.root_id, tokens).await?;
@@ -69,17 +85,27 @@ impl Recorder {
 
         *self.pen.lock() = Pen { after_seq: row.last_seq, masker, held: String::new() };
         self.sessions.live.clear(self.session_id);
-        // A final answer is never turned into a failure.
-        if goes_on {
-            caps.admit_model_call(&core.db.by_key(), row.root_id).await?;
-        }
-        Ok(entry)
+        Ok(row)
     }
+
+    async fn all_labels(&self) -> Result<Vec<Label>> {
+        let masker = self.sessions.projects.masker(self.project_id).await?;
+        let given = self.sessions.outfitter.secrets(self.session_id).await?;
+        let is_given = |name: &str| name == TOKEN_VARIABLE || given.iter().any(|(given, _)| given == name);
+        Ok(masker
+            .names()
+            .map(|name| Label { text: label(name), variable: is_given(name).then(|| name.into()) })
+            .collect())
+    }
+}
+
+fn for_agent<'a, T>(work: impl Future<Output = Result<T>> + Send + 'a) -> BoxFuture<'a, Result<T, Problem>> {
+    work.map_err(|error| error.into_problem(RequestId::generate())).boxed()
 }
 
 impl Transcript for Recorder {
     fn append(&self, entry: Entry) -> BoxFuture<'_, Result<Entry, Problem>> {
-        self.store(entry).map_err(|error| error.into_problem(RequestId::generate())).boxed()
+        for_agent(self.store(entry))
     }
 
     fn show(&self, delta: Delta) {
@@ -97,8 +123,16 @@ impl Transcript for Recorder {
         self.sessions.core.signals.notify(&draft_topic(self.session_id));
     }
 
+    fn note(&self, text: String) -> BoxFuture<'_, Result<(), Problem>> {
+        for_agent(self.store_note(text))
+    }
+
+    fn labels(&self) -> BoxFuture<'_, Result<Vec<Label>, Problem>> {
+        for_agent(self.all_labels())
+    }
+
     fn find_secrets<'a>(&'a self, text: &'a str) -> BoxFuture<'a, Result<Vec<Masked>, Problem>> {
         let masker = self.sessions.projects.masker(self.project_id);
-        masker.map_ok(|masker| masker.find(text)).map_err(|error| error.into_problem(RequestId::generate())).boxed()
+        for_agent(masker.map_ok(|masker| masker.find(text)))
     }
 }

@@ -1,6 +1,9 @@
 use std::time::{Duration, Instant};
 
-use beeuni_api::sessions::{FollowSession, InterruptSession, Role, SessionEvent};
+use beeuni_api::{
+    providers::{AddProvider, TestProvider},
+    sessions::{FollowSession, InterruptSession, Role, SessionEvent},
+};
 use futures_util::StreamExt;
 use serde_json::json;
 
@@ -20,7 +23,9 @@ async fn a_busy_provider_or_a_broken_stream_is_tried_again() -> TestResult {
     assert!(started.elapsed() >= Duration::from_secs(2), "Retry-After was not honoured");
 
     let texts: Vec<_> = rig.settled().await?.messages.into_iter().map(|message| message.text).collect();
-    assert_eq!(texts, ["Go", "Whole."]);
+    let [_, busy, overloaded, _broken, answer] = &texts[..] else { panic!("{texts:?}") };
+    assert!(busy.contains("HTTP 429: Slow down") && overloaded.ends_with("The agent is trying again."), "{texts:?}");
+    assert_eq!((&**answer, model.request(3).await?.told), ("Whole.", vec!["Go".to_owned()]));
     rig.run("test ! -e ran").await?;
     rig.finish(model).await
 }
@@ -29,11 +34,33 @@ async fn a_busy_provider_or_a_broken_stream_is_tried_again() -> TestResult {
 async fn a_provider_that_keeps_failing_ends_the_turn_and_not_the_session() -> TestResult {
     let (rig, model) = Rig::start(Wire::Responses, &[]).await?;
     (0..8).for_each(|_| _ = model.fails(503, "Down for now"));
-    assert!(rig.failed_turn("Go").await?.contains("HTTP 503: Down for now. Try again later"));
+    assert!(rig.failed_turn("Go").await?.contains("HTTP 503: Down for now. If this lasts"));
+    model.fails(429, "insufficient_quota");
+    assert!(rig.failed_turn("Pay").await?.contains("Add credit"));
     model.fails(401, "Bad key");
     assert!(rig.failed_turn("Again").await?.contains("`beeuni providers set scripted --key-stdin`"));
     model.says("Back.");
     assert_eq!(rig.turn("Once more").await?, "Back.");
+    rig.finish(model).await
+}
+
+#[tokio::test]
+async fn a_provider_that_is_not_running_is_named_at_once_and_soon_fails_the_turn() -> TestResult {
+    let (rig, model) = (Rig::without_model(&[]).await?, ScriptedModel::start(Wire::Compatible).await?);
+    // It holds a port, and does not listen.
+    let closed = tokio::net::TcpSocket::new_v4()?;
+    closed.bind("127.0.0.1:0".parse()?)?;
+    let address = closed.local_addr()?;
+    rig.mira.call(AddProvider { base_url: Some(format!("http://{address}/v1")), ..model.provider(&rig.mira) }).await?;
+    let cause = format!("Cannot reach {address}: Connection refused");
+
+    let test = TestProvider { account_id: rig.mira.account_id, name: "scripted".parse()?, model: None };
+    let tested = rig.mira.call(test).await.unwrap_err().detail;
+    assert!(tested.contains(&cause) && tested.contains("is running") && !tested.contains("providers test"), "{tested}");
+    assert!(rig.failed_turn("Go").await?.contains(&cause));
+    let messages = rig.settled().await?.messages;
+    let [_, note, _failure] = &messages[..] else { panic!("{messages:?}") };
+    assert!(note.text.contains(&cause) && note.text.ends_with("The agent is trying again."), "{note:?}");
     rig.finish(model).await
 }
 

@@ -61,9 +61,35 @@ async fn a_file_with_a_secret_is_edited_by_a_model_that_never_sees_it() -> TestR
 
     assert_eq!(read, "1\ttoken=[secret:NPM_TOKEN]\n");
     assert!(torn.starts_with("y\ny\n"), "the end of the secret was shown");
-    assert!(copied.contains("it would get the label and not the value"), "{copied}");
+    assert!(copied.starts_with("copy was not changed") && copied.contains("Use $NPM_TOKEN"), "{copied}");
     rig.run(r#"test "$(cat .npmrc)" = "_authToken=$NPM_TOKEN" && test ! -e copy"#).await?;
     assert!(!model.request(1).await?.body.to_string().contains(VALUE));
+    rig.finish(model).await
+}
+
+#[tokio::test]
+async fn a_real_secrets_label_is_never_taken_literally_and_any_other_is_text() -> TestResult {
+    let manifest = [("beeuni.yaml", "agents:\n  builder:\n    secrets: [REGION]\n")];
+    let (rig, model) = Rig::start(Wire::Anthropic, &manifest).await?;
+    let secrets = [("REGION".parse()?, "production".into()), ("WITHHELD".parse()?, "staging".into())].into();
+    rig.mira.call(SetSecrets { project_id: rig.project.project_id, secrets }).await?;
+    let calls = [
+        ("bash", json!({ "command": "touch [secret:WITHHELD]" })),
+        ("write", json!({ "path": "doc", "content": "See [secret:NAME]." })),
+        ("read", json!({ "path": "[secret:REGION]/a" })),
+        ("write", json!({ "path": "[secret:REGION]/b", "content": "" })),
+        edit("[secret:REGION]/a", "a", "b"),
+        edit("doc", "NAME", "REGION"),
+        ("bash", json!({ "command": "echo '[secret:REGION]' > f" })),
+        ("glob", json!({ "pattern": "*", "path": "[secret:REGION]" })),
+        ("grep", json!({ "pattern": r"ENV=\[secret:REGION\]" })),
+    ];
+    let [withheld, doc, refused @ ..] = results(&rig, &model, calls).await?;
+
+    assert!(withheld.contains("No variable of yours has that value"), "{withheld}");
+    assert_eq!(doc, "Wrote 1 line to doc.");
+    assert!(refused.iter().all(|told| told.contains("Use $REGION in `bash`")), "{refused:?}");
+    assert_eq!(rig.run("git status -s; cat doc").await?, "?? doc\nSee [secret:NAME].");
     rig.finish(model).await
 }
 

@@ -72,10 +72,11 @@ async fn the_agent_is_told_of_its_project_and_loads_skills_on_demand() -> TestRe
     let (rig, model) = Rig::start(Wire::Anthropic, &files).await?;
     model.calls("skill", json!({ "name": "release" })).says("Done.");
     rig.turn("Ship it").await?;
+    assert!(!model.request(0).await?.system.contains("\n- beeuni: "), "it was offered the guide for MCP clients");
 
     let seen = model.request(1).await?;
     let branch = branch_name(rig.session_id);
-    for told in ["Prices are in cents.", "You keep the shop.", "- release: How we ship.\n", "- beeuni: ", &branch] {
+    for told in ["Prices are in cents.", "You keep the shop.", "- release: How we ship.\n", "- beeuni-cli: ", &branch] {
         assert!(seen.system.contains(told), "{told}");
     }
     assert!(!seen.system.contains("Tag it first.") && seen.last().contains("Tag it first."));

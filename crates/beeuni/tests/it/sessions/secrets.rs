@@ -1,4 +1,4 @@
-use beeuni_api::sessions::StartSession;
+use beeuni_api::{secrets::UnsetSecret, sessions::StartSession};
 
 use super::*;
 
@@ -32,5 +32,29 @@ async fn a_secret_split_across_deltas_is_masked_in_the_live_stream() -> TestResu
     let mut events = world.follow(id, "0").await?;
     world.model.then(Step::Stall(Reply::text(&format!("Not npm_9f but {VALUE}, you see."))));
     assert_eq!(streamed_up_to(&mut events, "see.").await?.0, format!("Not npm_9f but {LABEL}, you see."));
+    world.finish().await
+}
+
+#[tokio::test]
+async fn the_sessions_token_and_the_last_200_old_values_are_masked() -> TestResult {
+    let world = World::new().await?;
+    let project_id = world.project.project_id;
+    world.set_secret("KEY", "forgotten").await?;
+    world.set_secret("KEY", "replaced").await?;
+    // 198 are replaced. Setting the same values again pushes none out.
+    for round in ["first", "second", "second"] {
+        let secrets = (0..198).map(|at| (format!("N{at}").parse().unwrap(), format!("{round}-{at:03}").into()));
+        world.mira.call(SetSecrets { project_id, secrets: secrets.collect() }).await?;
+    }
+    world.set_secret("KEY", "removed").await?;
+    world.mira.call(UnsetSecret { project_id, name: "KEY".parse()? }).await?;
+    let command = "echo forgotten replaced removed first-007 $N7 $BEEUNI_TOKEN";
+    world.model.calls("bash", json!({ "command": command })).says("Done.");
+    let transcript = world.mira.settled(world.start("Go").await?).await?;
+
+    assert_eq!(
+        transcript.messages[1].tool_calls[0].output.as_deref().unwrap(),
+        "forgotten [secret:KEY:old] [secret:KEY:old] [secret:N7:old] [secret:N7] [secret:BEEUNI_TOKEN]\n[exit code 0]"
+    );
     world.finish().await
 }

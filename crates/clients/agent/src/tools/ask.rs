@@ -23,4 +23,9 @@ impl Tool for Ask {
         let question = Some(Entry::Question { text: self.question, choices: self.choices.unwrap_or_default() });
         Ok(Output { question, ..Output::text("Asked. The person's answer is their next message.") })
     }
+
+    /// The person reads labels too.
+    fn literal_part(&self, _: &str) -> &str {
+        ""
+    }
 }

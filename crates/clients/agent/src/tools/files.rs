@@ -86,13 +86,17 @@ impl Tool for Write {
             loaded => loaded?,
         };
         let new = bench.view(&old).await?.rewrite(&content);
-        let mut report = format!("Wrote {lines} lines to {path}");
+        let mut report = format!("Wrote {lines} line{} to {path}", if lines == 1 { "" } else { "s" });
         if !old.is_empty() {
             report += &format!(", in place of its {}", old.lines().count());
         }
         report += if new.contains("\r\n") { ". Its line endings are CRLF." } else { "." };
         save(bench, path, &old, new).await?;
         Ok(Output::text(report))
+    }
+
+    fn literal_part(&self, _: &str) -> &str {
+        &self.path
     }
 }
 
@@ -122,6 +126,10 @@ impl Tool for Edit {
         Ok(Output::text(report))
     }
 
+    fn literal_part(&self, _: &str) -> &str {
+        &self.path
+    }
+
     /// One edit's fields may stand beside the path.
     fn reshape(mut arguments: Value) -> Value {
         let Some(fields) = arguments.as_object_mut().filter(|fields| fields.contains_key("old_string")) else {
@@ -148,12 +156,7 @@ async fn load(bench: &Bench<'_>, path: &str) -> Result<String, Problem> {
 }
 
 async fn save(bench: &Bench<'_>, path: String, old: &str, content: String) -> Result<(), Problem> {
-    let labels = |text: &str| text.matches("[secret:").count();
-    if labels(&content) > labels(old) {
-        return Err(Problem::invalid_input(format!(
-            "{path} was not changed: it does not hold that secret, so it would get the label and not the value. Have \
-             the code read the variable, or write the file with `bash`."
-        )));
-    }
+    // The labels of the file's own secrets have become their values again.
+    bench.refuse_labels(old, &content, &format!("{path} was not changed")).await?;
     bench.client.call(WriteSandboxFile { session_id: bench.session_id, path, content, encoding: None }).await.map(drop)
 }

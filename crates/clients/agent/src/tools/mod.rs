@@ -9,7 +9,7 @@ mod skill;
 use beeuni_api::{
     Client, Problem, SessionId, excerpt,
     providers::{self, Model},
-    turn::{Entry, Image, ToolCall, ToolResult, Turn},
+    turn::{Entry, Image, LABEL_START, Label, ToolCall, ToolResult, Turn},
 };
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::de::DeserializeOwned;
@@ -27,6 +27,11 @@ trait Tool: DeserializeOwned + JsonSchema {
     fn reshape(arguments: Value) -> Value {
         arguments
     }
+
+    /// What in the `arguments` is used as it is written, so that a secret's label must not stand there.
+    fn literal_part<'a>(&'a self, arguments: &'a str) -> &'a str {
+        arguments
+    }
 }
 
 macro_rules! tools {
@@ -37,7 +42,7 @@ macro_rules! tools {
 
         async fn dispatch(bench: &Bench<'_>, call: &ToolCall) -> Result<Output, Problem> {
             match call.name.as_str() {
-                $($name => parse::<$tool>(call)?.run(bench).await,)*
+                $($name => call_tool::<$tool>(bench, call).await,)*
                 other => Err(Problem::not_found(format!(
                     "There is no tool {}. The tools are: {}.",
                     excerpt(other),
@@ -71,6 +76,26 @@ struct Bench<'a> {
 impl Bench<'_> {
     async fn view<'a>(&self, text: &'a str) -> Result<View<'a>, Problem> {
         Ok(View::new(text, self.turn.transcript.find_secrets(text).await?))
+    }
+
+    /// Fails if `new` has the label of a real secret more often than `old` does. Any other label is plain text.
+    async fn refuse_labels(&self, old: &str, new: &str, refusal: &str) -> Result<(), Problem> {
+        if !new.contains(LABEL_START) {
+            return Ok(());
+        }
+        // A pattern or a command may escape the brackets.
+        let [old, new] = [old, new].map(|text| text.replace('\\', ""));
+        let is_added = |Label { text, .. }: &Label| new.matches(text).count() > old.matches(text).count();
+        let Some(Label { text, variable }) = self.turn.transcript.labels().await?.into_iter().find(is_added) else {
+            return Ok(());
+        };
+        let next_step = match variable {
+            Some(name) => format!("Use ${name} in `bash`, or have the code read that variable."),
+            None => "No variable of yours has that value. In `bash`, match it with a wildcard.".into(),
+        };
+        Err(Problem::invalid_input(format!(
+            "{refusal}: {text} is only a label, and not the value it hides. {next_step}"
+        )))
     }
 }
 
@@ -107,6 +132,12 @@ pub(crate) async fn run(turn: &Turn, model: &Model, call: &ToolCall) -> Result<O
         output.text = clip(&bench.view(&output.text).await?.text, max_result_bytes).into_owned();
     }
     Ok(output)
+}
+
+async fn call_tool<T: Tool>(bench: &Bench<'_>, call: &ToolCall) -> Result<Output, Problem> {
+    let tool = parse::<T>(call)?;
+    bench.refuse_labels("", tool.literal_part(&call.arguments), "Not run").await?;
+    tool.run(bench).await
 }
 
 fn parse<T: Tool>(call: &ToolCall) -> Result<T, Problem> {

@@ -142,7 +142,7 @@ impl Printer<'_> {
         self.messages += 1;
         self.remark = (message.role == Role::System).then(|| message.text.clone());
         if message.role != Role::Assistant {
-            return Ok(());
+            return self.end_line();
         }
         if !message.text.starts_with(self.streamed.trim_end()) {
             self.start_over()?;

@@ -121,7 +121,7 @@ fn an_error_in_the_middle_of_a_stream_ends_it() {
     for (format, event, kind) in [
         (Format::Anthropic, overloaded, FailureKind::Transient),
         (Format::Responses, too_long, FailureKind::ContextOverflow),
-        (CHAT, json!({ "error": { "code": 402, "message": "No credit" } }), FailureKind::Rejected),
+        (CHAT, json!({ "error": { "code": 402, "message": "No credit" } }), FailureKind::OutOfCredit),
         (CHAT, json!({ "choices": [{ "finish_reason": "abort" }] }), FailureKind::Transient),
     ] {
         let mut events = events(format, &["Hello".into()], &[]);

@@ -1,64 +1,55 @@
 //! Hides secrets in text. It stops accidents: a program that holds a secret can always spell it some other way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use beeuni_api::turn::Masked;
-use beeuni_core::{Error, Result};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use beeuni_api::turn::{Masked, label};
+use beeuni_core::{
+    Error, Result,
+    credentials::{SESSION_TOKEN_PREFIX, TOKEN_LETTERS},
+};
 
-/// Masking `true` or `3000` wherever it stands would garble a transcript, and show the value as well.
-const MIN_VALUE_BYTES: usize = 6;
-/// The same, for one line of a longer value.
-const MIN_LINE_BYTES: usize = 16;
-const BASE64_LINE_BYTES: usize = 76;
-const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+use super::spellings::spellings;
+
+/// The variable in which a sandbox has its session's token. Tokens are known by their shape, so that all of a
+/// project's sessions can share one masker.
+pub const TOKEN_VARIABLE: &str = "BEEUNI_TOKEN";
 
 pub struct Masker {
     finder: AhoCorasick,
     /// Each spelling of a secret with its label, sorted.
     spellings: Vec<(String, String)>,
     longest: usize,
+    names: BTreeSet<String>,
 }
 
-fn spellings(value: &str) -> Vec<String> {
-    let value = value.trim();
-    if value.len() < MIN_VALUE_BYTES {
-        return Vec::new();
-    }
-    let json = serde_json::Value::from(value).to_string();
-    let in_url = utf8_percent_encode(value, URL_ESCAPED).to_string();
-    let mut spellings = vec![value.to_owned(), json[1..json.len() - 1].to_owned(), in_url];
-    let mut lines: Vec<String> = value.lines().map(|line| line.trim().to_owned()).collect();
-
-    // Base64 spells it three ways, by how many bytes come before. Its first and last letters depend on its neighbours.
-    for before in 0..3_usize {
-        let encoded = BASE64_STANDARD_NO_PAD.encode([&[0, 0][..before], value.as_bytes()].concat());
-        let own = &encoded[(before * 8).div_ceil(6)..(before + value.len()) * 8 / 6];
-        spellings.extend([own.to_owned(), own.replace('+', "-").replace('/', "_")]);
-        if before == 0 {
-            lines.extend(own.as_bytes().chunks(BASE64_LINE_BYTES).map(|line| String::from_utf8_lossy(line).into()));
-        }
-    }
-    spellings.extend(lines.into_iter().filter(|line| line.len() >= MIN_LINE_BYTES));
-    spellings
+fn is_random_part(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 impl Masker {
-    /// From names and values.
+    /// From names and values. Where two have the same value, the later name is shown.
     pub fn new<'a>(secrets: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self> {
-        let labelled = secrets.into_iter().flat_map(|(name, value)| {
-            spellings(value).into_iter().map(move |spelling| (spelling, format!("[secret:{name}]")))
-        });
-        let spellings: Vec<_> = labelled.collect::<BTreeMap<_, _>>().into_iter().collect();
+        let mut names = BTreeSet::from([TOKEN_VARIABLE.to_owned()]);
+        let mut labelled = BTreeMap::from([(SESSION_TOKEN_PREFIX.to_owned(), label(TOKEN_VARIABLE))]);
+        for (name, value) in secrets {
+            names.insert(name.to_owned());
+            labelled.extend(spellings(value).into_iter().map(|spelling| (spelling, label(name))));
+        }
+        let spellings: Vec<_> = labelled.into_iter().collect();
         let texts = spellings.iter().map(|(spelling, _)| spelling);
         let finder = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(texts.clone());
         Ok(Self {
             finder: finder.map_err(Error::internal)?,
             longest: texts.map(String::len).max().unwrap_or(0),
             spellings,
+            names,
         })
+    }
+
+    /// All the names that its labels can show.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
     }
 
     /// Where the secrets stand, in order. Those that overlap count as one, so that no part of either is left.
@@ -67,7 +58,14 @@ impl Masker {
         // They come in the order of their ends.
         for found in self.finder.find_overlapping_iter(text) {
             let (mut range, mut label) = (found.range(), &*self.spellings[found.pattern().as_usize()].1);
+            if &text[range.clone()] == SESSION_TOKEN_PREFIX {
+                if !text.get(range.end..range.end + TOKEN_LETTERS).is_some_and(is_random_part) {
+                    continue;
+                }
+                range.end += TOKEN_LETTERS;
+            }
             while let Some((earlier, its_label)) = places.pop_if(|(earlier, _)| earlier.end > range.start) {
+                range.end = range.end.max(earlier.end);
                 if earlier.start < range.start {
                     (range.start, label) = (earlier.start, its_label);
                 }
@@ -91,8 +89,9 @@ impl Masker {
         let starts_a_secret = |tail: &str| {
             let next = self.spellings.partition_point(|(spelling, _)| **spelling <= *tail);
             self.spellings.get(next).is_some_and(|(spelling, _)| spelling.starts_with(tail))
+                || tail.strip_prefix(SESSION_TOKEN_PREFIX).is_some_and(is_random_part)
         };
-        let mut starts = text.len().saturating_sub(self.longest)..text.len();
+        let mut starts = text.len().saturating_sub(self.longest + TOKEN_LETTERS)..text.len();
         let Some(start) = starts.find(|start| text.get(*start..).is_some_and(starts_a_secret)) else { return 0 };
         let cut_through = self.find(text).into_iter().find(|masked| masked.range.contains(&start));
         text.len() - cut_through.map_or(start, |masked| masked.range.start)
@@ -101,7 +100,7 @@ impl Masker {
 
 #[cfg(test)]
 mod tests {
-    use base64::prelude::BASE64_STANDARD;
+    use base64::{Engine, prelude::BASE64_STANDARD};
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
@@ -119,6 +118,31 @@ mod tests {
         ] {
             assert_eq!(masker.mask(text), masked);
         }
+    }
+
+    #[test]
+    fn each_languages_json_and_url_escapes_are_masked() {
+        let masker = Masker::new([("PW", "p@ss \"w/é&😀!~")]).unwrap();
+        for (writer, spelling) in [
+            ("json.dumps", r#"p@ss \"w/\u00e9&\ud83d\ude00!~"#),
+            ("json_encode", r#"p@ss \"w\/\u00e9&\ud83d\ude00!~"#),
+            ("json.Marshal", r#"p@ss \"w/é\u0026😀!~"#),
+            ("quote", "p%40ss%20%22w/%C3%A9%26%F0%9F%98%80%21~"),
+            ("quote_plus", "p%40ss+%22w%2F%C3%A9%26%F0%9F%98%80%21~"),
+            ("encodeURIComponent", "p%40ss%20%22w%2F%C3%A9%26%F0%9F%98%80!~"),
+            ("URLSearchParams", "p%40ss+%22w%2F%C3%A9%26%F0%9F%98%80%21%7E"),
+            ("lower-case hex", "p%40ss%20%22w%2f%c3%a9%26%f0%9f%98%80%21~"),
+        ] {
+            assert_eq!(masker.mask(spelling), "[secret:PW]", "{writer}");
+        }
+    }
+
+    #[test]
+    fn a_sessions_token_is_masked_and_held_back_until_it_is_whole() {
+        let token = beeuni_core::credentials::random_token(SESSION_TOKEN_PREFIX).expose().to_owned();
+        let masker = Masker::new([("PART", &token[20..30])]).unwrap();
+        assert_eq!(masker.mask(&format!("beeuni_ses_… is {token}.")), "beeuni_ses_… is [secret:BEEUNI_TOKEN].");
+        (1..=token.len()).for_each(|end| assert_eq!(masker.unsettled(&format!("is {}", &token[..end])), end));
     }
 
     proptest! {

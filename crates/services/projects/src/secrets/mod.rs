@@ -1,6 +1,8 @@
 //! A project's secrets: sealed at rest, and opened only for a sandbox or to be masked.
 
 mod masker;
+mod old;
+mod spellings;
 
 use std::sync::Arc;
 
@@ -11,7 +13,7 @@ use beeuni_api::{
 use beeuni_core::{Call, Result, Routes};
 use beeuni_db::{Blob, Query, Sql, params, sql};
 use bytes::Bytes;
-pub use masker::Masker;
+pub use masker::{Masker, TOKEN_VARIABLE};
 
 use crate::Projects;
 
@@ -46,7 +48,7 @@ impl Projects {
         sealed.into_iter().filter(|(name, _)| wanted(name)).map(open).collect()
     }
 
-    /// Masks all of the project's secrets, as they are now.
+    /// Masks all of the project's secrets, their old values, and sessions' tokens.
     pub async fn masker(&self, project_id: ProjectId) -> Result<Arc<Masker>> {
         const REVISION: Sql = sql!("SELECT secrets_revision FROM projects WHERE project_id = $1");
         let revision = self.core.db.by_key().optional(REVISION, params![project_id]).await?;
@@ -54,8 +56,9 @@ impl Projects {
         if let Some(masker) = self.maskers.get(project_id, &revision) {
             return Ok(masker);
         }
-        let secrets = self.secrets(project_id, |_| true).await?;
-        let build = move || Masker::new(secrets.iter().map(|(name, value)| (&**name, value.expose())));
+        // In this order, a value that is replaced between the two reads is in both.
+        let (current, old) = (self.secrets(project_id, |_| true).await?, self.old_secrets(project_id).await?);
+        let build = move || Masker::new(old.iter().chain(&current).map(|(name, value)| (&**name, value.expose())));
         Ok(self.maskers.keep(project_id, revision, tokio::task::spawn_blocking(build).await??))
     }
 
@@ -113,6 +116,7 @@ async fn set_secrets(
     let tx = writer.begin().await?;
     tx.execute(REVISE, params![project_id]).await?;
     for (name, value) in &secrets {
+        service.retire(&tx, project_id, name, Some(value.expose())).await?;
         let sealed = core.vault.seal(&place(&project_id, name), value)?;
         tx.execute(PUT, params![project_id, name, Blob(&sealed), proof.caller().user_id, core.clock.now()]).await?;
     }
@@ -124,10 +128,11 @@ async fn set_secrets(
     service.secret_list(project_id).await
 }
 
-async fn unset_secret(_: Arc<Projects>, Call { proof, input, writer, .. }: Call<UnsetSecret>) -> Result<Done> {
+async fn unset_secret(service: Arc<Projects>, Call { proof, input, writer, .. }: Call<UnsetSecret>) -> Result<Done> {
     const DELETE: Sql = sql!("DELETE FROM secrets WHERE project_id = $1 AND name = $2");
     let tx = writer.begin().await?;
     tx.execute(REVISE, params![proof.project_id]).await?;
+    service.retire(&tx, proof.project_id, &input.name, None).await?;
     if tx.execute(DELETE, params![proof.project_id, input.name]).await? == 0 {
         let detail = format!("This project has no secret {}. `beeuni secrets ls` lists those that it has.", input.name);
         return Err(Problem::not_found(detail).into());

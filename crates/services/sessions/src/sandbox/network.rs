@@ -44,7 +44,7 @@ impl Network {
 pub(super) fn identity(outfit: &Outfit) -> Vec<(String, String)> {
     let variables = [
         ("BEEUNI_API_URL", &*origin(Port::Api)),
-        ("BEEUNI_TOKEN", outfit.token.expose()),
+        (beeuni_projects::TOKEN_VARIABLE, outfit.token.expose()),
         ("BEEUNI_PROJECT_ID", outfit.project.project_id.as_str()),
         ("BEEUNI_SESSION_ID", outfit.session_id.as_str()),
         // Git's last resort for the author of a commit.
