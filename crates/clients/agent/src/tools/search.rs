@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Bench, Output, Tool};
+use crate::text::without_torn_words;
 
 /// Find files by name. What git ignores is left out.
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +46,7 @@ impl Tool for Grep {
         let glob = glob.filter(|glob| !glob.is_empty());
         let found =
             bench.client.call(GrepSandboxFiles { session_id, pattern, path, glob, ignore_case, limit: None }).await?;
-        let lines = found.matches.into_iter().map(|FoundLine { path, line, text }| format!("{path}:{line}:{text}"));
+        let lines = found.matches.into_iter().map(|FoundLine { path, line, text }| format!("{path}:{line}:{}", without_torn_words(&text)));
         Ok(listing(lines.collect(), found.truncated))
     }
 }
