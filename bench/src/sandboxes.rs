@@ -41,7 +41,7 @@ pub async fn small_project(table: &mut Table) -> Result<()> {
 
     let [warm, bash] = medians(501, async || {
         let warm = time(connection.run(&session_id, "true", "")).await?;
-        Ok([warm, time(output(Command::new("/bin/bash").args(["-c", "true"]).env_clear())).await?])
+        Ok([warm, time(output(Command::new("/bin/bash").args(["-c", "true"]))).await?])
     })
     .await?;
     table.beside("`run_command` of `true`", "ms", warm, ("spawning `bash -c true`", bash), AtMostTimes(2.0));
@@ -119,6 +119,7 @@ pub async fn large_project(table: &mut Table) -> Result<()> {
 pub async fn idle(table: &mut Table) -> Result<()> {
     let install = Install::new().await?;
     let (server, mut connection, project) = install.open().await?;
+    until_quiet(&server).await;
     let memory_before = server.memory()?;
     for _ in 0..IDLE_SANDBOXES {
         first_output(&mut connection, &project.id, "beeuni.yaml").await?;
