@@ -175,7 +175,7 @@ checked_text! {
 }
 
 checked_text! {
-    /// A model as its provider names it, such as `claude-sonnet-4-5` or `qwen3:8b`.
+    /// A model as its provider names it, such as `claude-sonnet-5-5` or `qwen3:8b`.
     ModelName,
     |text| {
         let name = text.trim();

@@ -14,7 +14,7 @@ commands! {
         /// As <provider>/<model>
         model: Option<String>,
     },
-    examples: ["models default anthropic/claude-sonnet-4-5", "models default local/qwen3:8b --project website"],
+    examples: ["models default anthropic/claude-sonnet-5-5", "models default local/qwen3:8b --project website"],
 }
 
 struct Listed<'a> {

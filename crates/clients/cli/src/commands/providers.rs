@@ -26,7 +26,7 @@ commands! {
         settings: Settings,
     },
     examples: [
-        "providers add anthropic --model claude-sonnet-4-5 --key-stdin < key.txt",
+        "providers add anthropic --model claude-sonnet-5-5 --key-stdin < key.txt",
         "providers add local --kind openai --base-url http://localhost:11434/v1 --model qwen3:8b",
     ],
 
