@@ -71,6 +71,8 @@ words! {
 pub enum Credentials {
     /// No credential is looked at.
     None,
+    /// The same, but no MCP tool or sandbox may call it: for where people sign in.
+    Direct,
     Any,
     /// Any but a session's token.
     NotSessions,

@@ -36,7 +36,7 @@ operation! {
     input: { account_id: AccountId, email: Email, role: AccountRole },
     output: Member,
     requires: can::ManageMembers,
-    credentials: Person,
+    credentials: NotSessions,
     audit: "member.set",
 
     /// Remove a member from an account and all of its projects.

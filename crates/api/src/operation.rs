@@ -72,8 +72,8 @@ impl Spec {
 
     /// Stops the build on an access rule that could not be checked.
     pub(crate) const fn checked(self) -> Self {
-        let is_public = matches!(self.credentials, Credentials::None);
-        assert!(is_public == self.permission.is_none(), "`Anyone` and `None` go together");
+        let is_public = matches!(self.credentials, Credentials::None | Credentials::Direct);
+        assert!(is_public == self.permission.is_none(), "`Anyone` goes with `None` or `Direct`");
         if let Some(permission) = self.permission {
             let named = contains(self.path().as_bytes(), permission.holders().placeholder().as_bytes());
             assert!(named, "the path must name what the permission is held on");

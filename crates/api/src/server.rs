@@ -37,7 +37,7 @@ operation! {
     input: {},
     output: Raw,
     requires: Anyone,
-    credentials: None,
+    credentials: Direct,
     audit: "server.page",
 }
 

@@ -28,7 +28,7 @@ operation! {
     },
     output: BrowserSession,
     requires: Anyone,
-    credentials: None,
+    credentials: Direct,
     audit: "setup.complete",
 
     /// Sign in with a password.
@@ -36,7 +36,7 @@ operation! {
     input: { email: Email, password: Plaintext },
     output: BrowserSession,
     requires: Anyone,
-    credentials: None,
+    credentials: Direct,
     audit: "user.sign_in",
 
     /// End the browser session that makes this call.
@@ -83,6 +83,7 @@ types! {
         email: String,
         /// The user's own account.
         account_id: AccountId,
+        /// Whether this credential has the operator's rights.
         is_operator: bool,
         credential_kind: CredentialKind,
         app_name: Option<String>,

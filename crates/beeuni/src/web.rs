@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beeuni_api::{Problem, Raw, server::ServePage};
+use beeuni_api::{Raw, server::ServePage};
 use beeuni_core::{Channel, Core, PublicCall, Result, Routes};
 use beeuni_web::WebApp;
 
@@ -17,9 +17,5 @@ pub fn mount(routes: &mut Routes, core: &Arc<Core>) -> Result<()> {
 }
 
 async fn serve_page(web: Arc<Web>, PublicCall { request, .. }: PublicCall<ServePage>) -> Result<Raw> {
-    // Pages call the API as the network does, which would free a sandbox from its session's token.
-    if Channel::of(&request) != Channel::Network {
-        return Err(Problem::forbidden("A sandbox cannot open the web app. Use the `beeuni` command.").into());
-    }
-    Ok(Raw(web.app.serve(web.core.client(Channel::Network), request).await))
+    Ok(Raw(web.app.serve(web.core.client(Channel::of(&request)), request).await))
 }

@@ -121,3 +121,39 @@ async fn an_account_keeps_an_owner_and_only_owners_make_owners() -> TestResult {
     assert_eq!(status(left.call(ListMembers { account_id }).await), 403);
     server.finish().await
 }
+
+#[tokio::test]
+async fn no_mcp_tool_signs_in_even_with_the_password() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let body = serde_json::json!({ "email": mira.email, "password": PASSWORD });
+    let call = serde_json::json!({ "method": "POST", "path": "/v1/auth/sign-in", "body": body });
+
+    let refusal = server.mcp(&mira.token).error("call_api", call).await?;
+    assert!(refusal.contains("403") && !refusal.contains("beeuni_web_"), "{refusal}");
+    server.finish().await
+}
+
+#[tokio::test]
+async fn a_refusal_reaches_a_client_that_sends_all_of_a_large_body_before_it_reads() -> TestResult {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let server = TestServer::start().await?;
+    let (mira, body) = (server.sign_up("mira").await?, vec![b' '; 52_000_000]);
+    for (path, token, expected) in [
+        ("/v1/mcp", &*mira.token, "over the limit"),
+        ("/v1/accounts", &mira.token, "over the limit"),
+        ("/v1/mcp", "old", "revoked"),
+    ] {
+        let mut connection = tokio::net::TcpStream::connect(server.url.trim_start_matches("http://")).await?;
+        let head = format!(
+            "POST {path} HTTP/1.1\r\nauthorization: Bearer {token}\r\ncontent-type: application/json\r\n\
+             content-length: {}\r\n\r\n",
+            body.len()
+        );
+        connection.write_all(&[head.as_bytes(), &body].concat()).await?;
+        let mut answer = String::new();
+        connection.read_to_string(&mut answer).await?;
+        assert!(answer.contains(expected), "{answer}");
+    }
+    server.finish().await
+}

@@ -20,12 +20,12 @@ const ANYONE: &str = "PEOPLE browser app read_only_app other_project_app author_
 const MAY_CALL: &[(&str, &str)] = &[
     (
         ANYONE,
-        "GetHealth GetOpenApi GetManifestSchema GetSetup CompleteSetup SignIn GetResourceMetadata \
+        "GetHealth GetOpenApi GetManifestSchema GetSetup GetResourceMetadata \
          GetAuthorizationServerMetadata RegisterClient ReviewAuthorization ExchangeToken RevokeToken",
     ),
     ("PEOPLE browser APPS SESSIONS", "GetMe ListProjects SearchRoutes DescribeRoute ListSystemSkills ReadSystemSkill"),
     ("PEOPLE APPS SESSIONS", "ServeMcp"),
-    ("PEOPLE browser APPS leaked_session_token nobody", "ServePage"),
+    ("PEOPLE browser APPS leaked_session_token nobody", "ServePage CompleteSetup SignIn"),
     ("PEOPLE browser APPS", "ListAccounts ListDeletedProjects"),
     ("PEOPLE browser", "ListTokens CreateToken DeleteToken ListGrants RevokeGrant"),
     ("browser", "SignOut AnswerAuthorization"),
@@ -33,8 +33,10 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("IN_ACCOUNT browser app read_only_app author_app author_read_only_app", "ListMembers ListProviders ListModels"),
     ("IN_ACCOUNT browser app author_app", "CreateProject"),
     ("operator admin browser app read_only_app", "ListAudit"),
-    ("operator admin browser app", "RemoveMember AddProvider SetProvider TestProvider RemoveProvider SetDefaultModel"),
-    ("operator admin browser", "SetMember"),
+    (
+        "operator admin browser app",
+        "SetMember RemoveMember AddProvider SetProvider TestProvider RemoveProvider SetDefaultModel",
+    ),
     ("READERS browser", "ListAccess"),
     (
         "READERS browser session sibling_session",

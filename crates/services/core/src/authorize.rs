@@ -172,7 +172,7 @@ impl Standing {
 pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, channel: Channel) -> Result<(), Problem> {
     use CredentialKind::{BrowserSession, PersonalAccessToken, SessionToken};
     let (is_admitted, next_step) = match allowed {
-        Credentials::None | Credentials::Any => return Ok(()),
+        Credentials::None | Credentials::Direct | Credentials::Any => return Ok(()),
         Credentials::NotSessions => (caller.kind != SessionToken, "Ask a person to do it."),
         Credentials::Person => (
             matches!(caller.kind, BrowserSession | PersonalAccessToken),

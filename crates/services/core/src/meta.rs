@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    Problem,
+    Narrowing, Problem,
     server::{GetHealth, GetOpenApi, Health},
     users::{GetMe, Me},
 };
@@ -34,7 +34,7 @@ async fn get_me(_: Arc<Core>, call: Call<GetMe>) -> Result<Me> {
         user_id: caller.user_id,
         email: caller.email.clone(),
         account_id: caller.account_id,
-        is_operator: caller.is_operator,
+        is_operator: caller.is_operator && caller.narrowing() == Narrowing::default(),
         credential_kind: caller.kind,
         app_name: caller.app_name().map(str::to_owned),
         session_id: caller.session_id,

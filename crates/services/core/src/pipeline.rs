@@ -3,8 +3,8 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use beeuni_api::{
-    Body, CredentialKind, Kind, McpTool, PathArguments, Permission, Place, Problem, Request, RequestId, Response, Spec,
-    audit::Outcome, field_of_placeholder, server::bearer_challenge,
+    Body, CredentialKind, Credentials, Kind, McpTool, PathArguments, Permission, Place, Problem, Request, RequestId,
+    Response, Spec, audit::Outcome, field_of_placeholder, server::bearer_challenge,
 };
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -66,11 +66,7 @@ impl Core {
         writer: Writer,
     ) -> Result<Response> {
         let spec = route.spec;
-        if spec.is_raw() && request.extensions().get::<McpTool>().is_some() {
-            let detail =
-                "This path speaks another protocol, and no tool can call it. `search_api` finds those that can.";
-            return Err(Problem::forbidden(detail).into());
-        }
+        admit_road(spec, &request)?;
         let caller = match spec.permission {
             Some(permission) => Some(self.admit(spec, permission, &path, &request, &writer).await?),
             None => None,
@@ -135,6 +131,19 @@ impl Core {
         }
         response
     }
+}
+
+/// Keeps tools and sandboxes from the routes that look at no credential, and so could free them from their own.
+fn admit_road(spec: &Spec, request: &Request) -> Result<(), Problem> {
+    let is_tool = request.extensions().get::<McpTool>().is_some();
+    if is_tool && spec.is_raw() {
+        let detail = "This path speaks another protocol, and no tool can call it. `search_api` finds those that can.";
+        return Err(Problem::forbidden(detail));
+    }
+    if spec.credentials == Credentials::Direct && (is_tool || Channel::of(request) != Channel::Network) {
+        return Err(Problem::forbidden("No tool or sandbox can sign in or open the web app. Ask a person to do it."));
+    }
+    Ok(())
 }
 
 const REQUEST_ID: header::HeaderName = header::HeaderName::from_static("x-request-id");

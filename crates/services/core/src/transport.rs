@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use beeuni_api::{
@@ -19,6 +20,8 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::{Caller, Core, self_wakes};
+
+const LINGER: Duration = Duration::from_secs(10);
 
 /// Where the server itself knows a request to come from. It travels beside the request, so no header can forge it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +75,7 @@ impl Core {
     /// Answers HTTP on a connection until it closes.
     pub async fn serve_connection(
         self: Arc<Self>,
-        connection: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        mut connection: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         channel: Channel,
     ) {
         let core = &self;
@@ -82,10 +85,12 @@ impl Core {
             Ok::<_, Infallible>(core.answer(request).await)
         });
         let serving =
-            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(connection), service);
+            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(&mut connection), service);
         if let Err(error) = self_wakes::absorb(serving).await {
             tracing::debug!("a connection ended: {error}");
         }
+        // Closed on a body that was refused unread, it would be reset, and the sender would never see the refusal.
+        let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut connection, &mut tokio::io::sink())).await;
     }
 
     /// A client that takes every step that HTTP does, without the socket. It has no credential yet.

@@ -69,6 +69,9 @@ async fn get_project(service: Arc<Projects>, Call { proof, .. }: Call<GetProject
 pub(crate) async fn require_room(db: &impl Query, account: AccountId, own: ProjectId, name: &str) -> Result<()> {
     const OTHERS: Sql =
         sql!("SELECT name FROM projects WHERE account_id = $1 AND project_id <> $2 AND deleted_at IS NULL");
+    if name.parse::<ProjectId>().is_ok() {
+        return Err(Problem::invalid_input("This name would be taken for a project's id. Choose another.").into());
+    }
     // Compared here, since the two databases disagree on the case of letters beyond ASCII.
     let (others, wanted): (Vec<String>, _) = (db.all(OTHERS, params![account, own]).await?, name.to_lowercase());
     if others.len() >= MAX_PROJECTS {

@@ -100,6 +100,6 @@ async fn a_sandbox_cannot_open_the_web_app() -> TestResult {
     let mira = server.sign_up("mira").await?;
     let session = mira.open_sandbox(&mira.create_project("Storefront").await?).await?;
     let job = mira.run(session.session_id, "curl --silent \"$BEEUNI_API_URL/sign-in\"").await?;
-    assert!(job.stdout.contains("A sandbox cannot open the web app"), "{job:?}");
+    assert!(job.stdout.contains("No tool or sandbox can sign in or open the web app"), "{job:?}");
     server.finish().await
 }

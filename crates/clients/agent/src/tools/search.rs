@@ -46,7 +46,10 @@ impl Tool for Grep {
         let glob = glob.filter(|glob| !glob.is_empty());
         let found =
             bench.client.call(GrepSandboxFiles { session_id, pattern, path, glob, ignore_case, limit: None }).await?;
-        let lines = found.matches.into_iter().map(|FoundLine { path, line, text }| format!("{path}:{line}:{}", without_torn_words(&text)));
+        let lines = found
+            .matches
+            .into_iter()
+            .map(|FoundLine { path, line, text }| format!("{path}:{line}:{}", without_torn_words(&text)));
         Ok(listing(lines.collect(), found.truncated))
     }
 }

@@ -40,7 +40,10 @@ rows! {
 }
 
 async fn list(cli: &Cli, _: Ls) -> Result {
-    cli.show(ListAccounts {}, |reply| table(&reply.accounts, "You are in no account. Ask an owner to add you.")).await
+    cli.show(ListAccounts {}, |reply| {
+        table(&reply.accounts, "No account is open to this token. It may be for chosen projects only.")
+    })
+    .await
 }
 
 async fn choose(cli: &Cli, Use { name }: Use) -> Result {

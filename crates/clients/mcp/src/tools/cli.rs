@@ -76,6 +76,11 @@ struct Ran {
 }
 
 pub(super) async fn beeuni(slots: Slots, caller: Caller, arguments: Beeuni) -> Result<Output, Problem> {
+    if arguments.args.first().is_some_and(|first| first.trim().contains(' ')) {
+        return Err(Problem::invalid_input(
+            r#"`args` is no shell line. Give one argument an element: ["secrets","ls"]."#,
+        ));
+    }
     let _slot = slots.take(caller.user_id)?;
     let call = ToolCall {
         // Models often start with the program's own name.
