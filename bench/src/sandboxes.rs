@@ -89,25 +89,34 @@ pub async fn large_project(table: &mut Table) -> Result<()> {
     first_output(&mut connection, &project.id, &last_file).await?;
 
     let mut round = 0;
-    let [with_spare, container, clone, after_push] = medians(5, async || {
+    let [with_spare, container, after_push] = medians(5, async || {
         round += 1;
         until_quiet(&server).await;
         let (container, with_spare) =
             (time(runc.run()).await?, first_output(&mut connection, &project.id, &last_file).await?);
         until_quiet(&server).await;
-        // From the local disk, which is git at its fastest.
-        let clone = time(git(folder, &["clone", "source", &format!("clone-{round}")])).await?;
         let new_file = format!("new-{round}");
         fs::write(checkout.join(&new_file), "new")?;
         push_all(&checkout).await?;
-        Ok([with_spare, container, clone, first_output(&mut connection, &project.id, &new_file).await?])
+        Ok([with_spare, container, first_output(&mut connection, &project.id, &new_file).await?])
     })
     .await?;
+
+    // Each run of ten starts with nothing left to write to the disk.
     until_quiet(&server).await;
+    output(&mut Command::new("sync")).await?;
     let mut slowest: f64 = 0.0;
     for _ in 0..10 {
         slowest = slowest.max(first_output(&mut connection, &project.id, &last_file).await?);
     }
+    until_quiet(&server).await;
+    output(&mut Command::new("sync")).await?;
+    let [clone] = medians(10, async || {
+        round += 1;
+        // From the local disk, which is git at its fastest.
+        Ok([time(git(folder, &["clone", "source", &format!("clone-{round}")])).await?])
+    })
+    .await?;
 
     let work = |case| format!("First output on 20,000 files, {case}");
     table.beside(&work("with a spare ready"), "ms", with_spare, ("`runc run`", container), AtMostTimes(0.5));
