@@ -1,6 +1,6 @@
 //! Results: from either engine's rows to Rust values.
 
-use std::{sync::Arc, vec::Drain};
+use std::vec::Drain;
 
 use serde::{
     Deserializer,
@@ -14,9 +14,8 @@ use serde::{
 use crate::{Error, Result, Value};
 
 /// A whole result: the cells of each row follow those of the row before.
-#[derive(Clone)]
 pub struct Rows {
-    pub(crate) columns: Arc<[String]>,
+    pub(crate) columns: Vec<String>,
     pub(crate) cells: Vec<Value>,
 }
 

@@ -105,9 +105,13 @@ impl Db {
 
     /// As `by_key`, for the reads that most requests repeat. SQLite answers from memory while nothing has been
     /// committed since, so the result is never stale. The statement must depend on nothing but its arguments.
-    pub async fn recall<T: DeserializeOwned>(&self, sql: Sql, params: Params) -> Result<Vec<T>> {
+    pub async fn recall<T: DeserializeOwned + Clone + Send + 'static>(
+        &self,
+        sql: Sql,
+        params: Params,
+    ) -> Result<Vec<T>> {
         match &self.0 {
-            Engine::Sqlite(pool) => pool.recall(sql.0, params.0?)?.decode(),
+            Engine::Sqlite(pool) => pool.memo().recall(sql.0, params.0?, |values| pool.read(sql.0, values)),
             Engine::Postgres(_) => Box::pin(self.all(sql, params)).await,
         }
     }

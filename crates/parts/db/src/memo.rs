@@ -3,9 +3,10 @@
 //! Each commit rewrites the header of the WAL index (<https://sqlite.org/walformat.html>) before it returns. Reading
 //! that header takes one system call and no lock, where even the smallest query takes two locks.
 
-use std::{collections::HashMap, fs::File, io, path::Path};
+use std::{any::Any, collections::HashMap, fs::File, io, path::Path};
 
 use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 
 use crate::{Result, Value, decode::Rows};
 
@@ -23,8 +24,8 @@ pub(crate) struct Memo {
 #[derive(Default)]
 struct Known {
     as_of: Option<Header>,
-    /// By the address of a statement's text, and its arguments.
-    answers: HashMap<(usize, Vec<Value>), Rows>,
+    /// By the address of a statement's text, and its arguments. Each is a `Vec` of decoded rows.
+    answers: HashMap<(usize, Vec<Value>), Box<dyn Any + Send>>,
     cells: usize,
 }
 
@@ -44,12 +45,12 @@ impl Memo {
         Ok(header)
     }
 
-    pub(crate) fn recall(
+    pub(crate) fn recall<T: DeserializeOwned + Clone + Send + 'static>(
         &self,
         text: &'static str,
         values: Vec<Value>,
         read: impl FnOnce(&[Value]) -> Result<Rows>,
-    ) -> Result<Rows> {
+    ) -> Result<Vec<T>> {
         // Before the query, so that an answer is never older than the header that it is kept under.
         let as_of = Some(self.header()?);
         let question = (text.as_ptr().addr(), values);
@@ -58,16 +59,17 @@ impl Memo {
             if known.as_of != as_of {
                 *known = Known { as_of, ..Known::default() };
             }
-            if let Some(rows) = known.answers.get(&question) {
+            if let Some(rows) = known.answers.get(&question).and_then(|rows| rows.downcast_ref::<Vec<T>>()) {
                 return Ok(rows.clone());
             }
         }
         let rows = read(&question.1)?;
+        let (cells, rows) = (rows.cells.len(), rows.decode()?);
         let mut known = self.known.lock();
         // Not empty answers, so that strangers' guesses take no room.
-        if known.as_of == as_of && !rows.cells.is_empty() && known.cells + rows.cells.len() <= MAX_CELLS {
-            known.cells += rows.cells.len();
-            known.answers.insert(question, rows.clone());
+        if known.as_of == as_of && cells > 0 && known.cells + cells <= MAX_CELLS {
+            known.cells += cells;
+            known.answers.insert(question, Box::new(rows.clone()));
         }
         Ok(rows)
     }

@@ -1,6 +1,6 @@
 //! PostgreSQL, through a pool of connections.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use bytes::BytesMut;
 use deadpool_postgres::{Manager, Object, PoolError, Runtime};
@@ -114,7 +114,7 @@ impl Drop for Transaction {
 async fn rows(connection: &Object, text: &str, values: Vec<Value>) -> Result<Rows> {
     let statement = connection.prepare_cached(text).await?;
     let arguments: Vec<&(dyn ToSql + Sync)> = values.iter().map(|value| value as _).collect();
-    let columns: Arc<[String]> = statement.columns().iter().map(|column| column.name().to_owned()).collect();
+    let columns: Vec<String> = statement.columns().iter().map(|column| column.name().to_owned()).collect();
     let mut cells = Vec::new();
     for row in connection.query(&statement, &arguments).await? {
         for column in 0..columns.len() {

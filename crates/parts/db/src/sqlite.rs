@@ -79,8 +79,8 @@ impl Pool {
         self.with_reader(|reader| rows(reader, text, values))
     }
 
-    pub(crate) fn recall(&self, text: &'static str, values: Vec<Value>) -> Result<Rows> {
-        self.0.memo.recall(text, values, |values| self.read(text, values))
+    pub(crate) fn memo(&self) -> &Memo {
+        &self.0.memo
     }
 
     pub(crate) async fn read_on_blocking_thread(&self, text: &str, values: Vec<Value>) -> Result<Rows> {
@@ -185,7 +185,7 @@ fn bind<'a>(connection: &'a Connection, text: &str, values: &[Value]) -> Result<
 
 fn rows(connection: &Connection, text: &str, values: &[Value]) -> Result<Rows> {
     let mut statement = bind(connection, text, values)?;
-    let columns: Arc<[String]> = statement.column_names().map(str::to_owned).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let mut cells = Vec::with_capacity(columns.len());
     let mut found = statement.raw_query();
     while let Some(row) = found.next()? {

@@ -118,10 +118,10 @@ impl Core {
         if caller.last_used_at.is_none_or(|last| now.since(last) > LAST_USE_PRECISION) {
             self.audit.note_use(caller.credential_id, now);
         }
-        Ok(Arc::new(caller))
+        Ok(caller)
     }
 
-    async fn find_credential(&self, token: &str) -> Result<Option<Caller>, Problem> {
+    async fn find_credential(&self, token: &str) -> Result<Option<Arc<Caller>>, Problem> {
         const FIND: Sql = sql!(
             "SELECT user_id, email, account_id, is_operator, kind, credential_id, session_id, name, project_ids,
                     read_only, expires_at, last_used_at

@@ -49,7 +49,7 @@ impl Caller {
 }
 
 /// Where a call points, and how the caller stands there.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub(crate) struct Standing {
     account_id: Option<AccountId>,
     project_id: Option<ProjectId>,
