@@ -26,7 +26,7 @@ impl Storage {
         let prepare = || {
             fs::create_dir_all(&folder)?;
             #[cfg(unix)]
-            fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            make_private(&folder)?;
             folder.canonicalize()
         };
         prepare().with_context(|| format!("cannot keep data in {} (name another with --data-dir)", folder.display()))
@@ -48,4 +48,23 @@ impl Storage {
         // The error already spells out its causes.
         migrated.await.map_err(|error| anyhow::anyhow!("cannot open the database: {error}"))
     }
+}
+
+/// Closing a folder such as /tmp or /var/lib would break the machine, so one that serves others is refused.
+#[cfg(unix)]
+fn make_private(folder: &std::path::Path) -> std::io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    const OPEN_TO_OTHERS: u32 = 0o077;
+    const STICKY: u32 = 0o1000;
+    let mode = folder.metadata()?.permissions().mode();
+    if mode & OPEN_TO_OTHERS == 0 {
+        return Ok(());
+    }
+    let mut entries = fs::read_dir(folder)?.flatten();
+    let has_folders = entries.any(|entry| entry.path().is_dir() && entry.file_name() != "lost+found");
+    let is_ours = folder.join("server-id").exists();
+    if !is_ours && (has_folders || mode & STICKY != 0) {
+        return Err(std::io::Error::other("other things use it, and Beeuni needs one that it can close to others"));
+    }
+    fs::set_permissions(folder, fs::Permissions::from_mode(0o700))
 }

@@ -132,3 +132,23 @@ async fn the_data_folder_has_one_reader_and_one_server() -> TestResult {
     assert!(String::from_utf8(second.stderr)?.contains("another server is using"));
     server.finish().await
 }
+
+#[tokio::test]
+async fn a_folder_that_others_use_is_refused_and_left_open() -> TestResult {
+    let mut server = TestServer::start().await?;
+    let (shared, open) = (server.path("shared"), fs::Permissions::from_mode(0o755));
+    fs::create_dir_all(shared.join("postgresql"))?;
+    fs::set_permissions(&shared, open.clone())?;
+
+    let refused =
+        server.command().args(["serve", "--listen", "127.0.0.1:0", "--data-dir"]).arg(&shared).output().await?;
+    assert!(String::from_utf8(refused.stderr)?.contains("other things use it"));
+    assert_eq!(fs::metadata(&shared)?.permissions().mode() & 0o777, 0o755);
+
+    // As a copy from a backup may be.
+    server.kill().await?;
+    fs::set_permissions(server.path("data"), open)?;
+    server.launch().await?;
+    assert_eq!(fs::metadata(server.path("data"))?.permissions().mode() & 0o777, 0o700);
+    server.finish().await
+}
