@@ -18,11 +18,11 @@ async fn skills_load_with_their_files_and_a_broken_one_says_why() -> TestResult 
     let (server, mira, project) = start().await?;
     let checkout = Checkout::of(&project, &mira.token).await?;
     checkout.write("skills/notes/references/style.md", "Be brief.")?;
-    symlink("../shared/deploy", checkout.path("skills/deploy"))?;
+    symlink("../common/deploy", checkout.path("skills/deploy"))?;
     let files = [
         ("skills/notes/SKILL.md", NOTES),
         ("skills/half/SKILL.md", "---\nname: half\ndescription: \"open\n---\n"),
-        ("shared/deploy/SKILL.md", NOTES),
+        ("common/deploy/SKILL.md", NOTES),
         (".beeuni/opencode/skills/Triage/Skill.md", "\u{feff}---\r\ndescription: Sort issues.\r\n---\r\n"),
     ];
     checkout.commit(&files).await?;

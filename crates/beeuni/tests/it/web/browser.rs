@@ -40,7 +40,7 @@ async fn a_newcomer_is_led_from_the_printed_link_to_a_provider_a_project_and_con
 }
 
 #[tokio::test]
-async fn consent_arrives_at_a_callback_on_another_origin_and_revoking_stops_the_next_request() -> TestResult {
+async fn case_16_consent_arrives_at_a_callback_on_another_origin_and_revoking_stops_the_next_request() -> TestResult {
     let server = TestServer::start().await?;
     let mira = server.sign_up("mira").await?;
     mira.create_project("Storefront").await?;
