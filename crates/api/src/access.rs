@@ -113,6 +113,13 @@ pub struct Place {
     pub session_id: Option<SessionId>,
 }
 
+impl Place {
+    /// The id of its session, or else of its project.
+    pub fn session_or_project(&self) -> Option<&str> {
+        self.session_id.as_ref().map(SessionId::as_str).or(self.project_id.as_ref().map(ProjectId::as_str))
+    }
+}
+
 /// A [`Place`] whose ids are known to be there.
 pub trait Scope: Copy + Send + Sync + 'static {
     fn at(place: Place) -> Option<Self>;

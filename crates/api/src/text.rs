@@ -11,6 +11,11 @@ pub fn excerpt(text: &str) -> String {
     format!("\"{start}{}\"", if text.chars().nth(60).is_some() { "…" } else { "" })
 }
 
+/// Keeps the first `chars` characters, and says whether there were more.
+pub fn keep_start(text: &mut String, chars: usize) -> bool {
+    text.char_indices().nth(chars).map(|(end, _)| text.truncate(end)).is_some()
+}
+
 /// Keeps about `most` bytes: the start, which says what a text is, and more of the end, which says how it turned out.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.len() <= most {

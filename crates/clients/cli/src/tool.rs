@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, sync::Arc, time::Duration};
 
-use beeuni_api::{Client, SessionId};
+use beeuni_api::{Client, SessionId, keep_start};
 use parking_lot::Mutex;
 
 use crate::{
@@ -89,8 +89,8 @@ impl Capture {
     /// The text, and whether it was cut.
     fn finish(self) -> (String, bool) {
         let mut text = String::from_utf8_lossy(&self.kept.lock()).into_owned();
-        let cut = text.char_indices().nth(self.max_chars).map(|(at, _)| text.truncate(at));
-        (text, cut.is_some())
+        let is_cut = keep_start(&mut text, self.max_chars);
+        (text, is_cut)
     }
 }
 

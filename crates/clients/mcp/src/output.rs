@@ -1,6 +1,6 @@
 //! A tool's result, and the ways in which it is made to fit.
 
-use beeuni_api::{Problem, Response, audit::Outcome, files::FileContent};
+use beeuni_api::{Problem, Response, audit::Outcome, files::FileContent, keep_start};
 use serde::Serialize;
 
 pub(crate) const MAX_CHARS: usize = 60_000;
@@ -33,11 +33,6 @@ pub(crate) fn count_to_drop(items: impl Iterator<Item = impl Serialize>, excess:
         was_short
     };
     items.take_while(is_needed).count()
-}
-
-/// Keeps the first `chars` characters, and says whether there were more.
-pub(crate) fn keep_start(text: &mut String, chars: usize) -> bool {
-    text.char_indices().nth(chars).map(|(end, _)| text.truncate(end)).is_some()
 }
 
 impl Output {

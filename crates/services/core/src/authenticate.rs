@@ -1,4 +1,4 @@
-//! Finds out who makes a request. Each is looked up afresh, so a revoked credential fails on its next one.
+//! Finds out who makes a request. No answer outlives a commit, so a revoked credential fails on its next one.
 
 use std::{borrow::Cow, sync::Arc, time::Duration};
 

@@ -76,12 +76,12 @@ impl Core {
             "SELECT EXISTS (SELECT 1 FROM credentials
                             WHERE credential_id = $1 AND (expires_at IS NULL OR expires_at > $2))"
         );
-        let Allowed { caller, place: Place { account_id, project_id, session_id }, .. } = proof;
+        let Allowed { caller, place, .. } = proof;
         if !self.db.by_key().one::<bool>(IS_VALID, params![caller.credential_id, self.clock.now()]).await? {
             return Err(Problem::invalid_token("This token has expired or been revoked. Sign in again.").into());
         }
-        let target = session_id.as_ref().map(SessionId::as_str).or(project_id.as_ref().map(ProjectId::as_str));
-        let target = target.or(account_id.as_ref().map(AccountId::as_str)).unwrap_or_default();
+        let target =
+            place.session_or_project().or(place.account_id.as_ref().map(AccountId::as_str)).unwrap_or_default();
         self.check::<P>(caller, target).await.map(drop)
     }
 

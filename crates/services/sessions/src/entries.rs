@@ -3,7 +3,7 @@
 use std::vec;
 
 use beeuni_api::{
-    SessionId, Timestamp, disturbs_a_line,
+    SessionId, Timestamp, disturbs_a_line, keep_start,
     turn::{Entry, ToolResult},
 };
 use beeuni_core::Result;
@@ -83,11 +83,11 @@ impl Locked<'_> {
 fn title_of(message: &str) -> Option<String> {
     let line = message.lines().find(|line| line.contains(char::is_alphanumeric))?;
     let words = line.split(|c: char| c.is_whitespace() || disturbs_a_line(c) || c == '\u{feff}');
-    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    Some(match line.char_indices().nth(TITLE_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    })
+    let mut title = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    if keep_start(&mut title, TITLE_CHARS) {
+        title.push('…');
+    }
+    Some(title)
 }
 
 /// The next few records after `seq`, up to the last that `row` knows of.

@@ -2,14 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beeuni_api::{Problem, ProjectId, SessionId, UserId, audit::Outcome};
+use beeuni_api::{Problem, ProjectId, SessionId, UserId, audit::Outcome, keep_start};
 use beeuni_cli::{ToolCall, ToolOutput, run_as_tool};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::{
-    output::{Output, keep_start},
+    output::Output,
     tool::{Caller, Hints, tool},
 };
 

@@ -3,14 +3,14 @@
 use std::num::NonZeroU32;
 
 use beeuni_api::{
-    Client, Name, Problem, ProjectId, SessionId, Timestamp,
+    Client, Name, Problem, ProjectId, SessionId, Timestamp, keep_start,
     sessions::{self, ReadTranscript, Session, SessionPage, SessionStatus, Transcript},
 };
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    output::{Output, count_to_drop, keep_start},
+    output::{Output, count_to_drop},
     tool::{Hints, tool},
 };
 

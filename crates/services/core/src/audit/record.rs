@@ -51,8 +51,7 @@ impl Record {
     }
 
     fn row((record, caller): (&Self, &Caller)) -> Params {
-        let Place { account_id, project_id, session_id } = &record.place;
-        let scope = session_id.as_ref().map(|id| id.as_str()).or(project_id.as_ref().map(|id| id.as_str()));
+        let Place { account_id, project_id, .. } = &record.place;
         params![
             account_id.unwrap_or(caller.account_id),
             record.time,
@@ -66,7 +65,7 @@ impl Record {
             record.mcp_tool,
             record.action,
             project_id,
-            record.target.as_deref().or(scope),
+            record.target.as_deref().or(record.place.session_or_project()),
             record.outcome,
         ]
     }
