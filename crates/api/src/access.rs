@@ -236,6 +236,10 @@ permissions! {
     StartSessions = "sessions.start", changes, Project(ProjectRole::Member);
     /// Call the account's models.
     UseModels = "models.use", changes, Project(ProjectRole::Member);
+    /// Run connectors' actions, and connect accounts of one's own.
+    UseConnectors = "connectors.use", changes, Project(ProjectRole::Member);
+    /// Connect and remove the connector accounts that a project shares.
+    ManageConnectors = "connectors.manage", changes, Project(ProjectRole::Manager);
     /// Push to branches other than the default one.
     PushBranches = "branches.push", changes, Project(ProjectRole::Member);
     /// Move the default branch.

@@ -106,7 +106,11 @@ macro_rules! ids {
 
 ids! {
     AccountId: "acc_", "account", "List yours with `beeuni accounts ls`.";
+    ApprovalId: "apr_", "approval", "List those that wait with `beeuni review ls`.";
+    AttachmentId: "att_", "attachment", "One lasts 24 hours. Upload the file again.";
     ClientId: "app_", "app", "List those connected with `beeuni tokens apps ls`.";
+    ConnectorAccountId: "cac_", "connector account", "List them with `beeuni connectors accounts <slug>`.";
+    ConnectorId: "cnr_", "connector", "List them with `beeuni connectors ls`.";
     ConsentId: "con_", "consent", "List connected apps with `beeuni tokens apps ls`.";
     CredentialId: "tok_", "token", "List yours with `beeuni tokens ls`.";
     JobId: "job_", "job", "`run_command` gives one for each command, and the newest 200 are kept.";

@@ -16,6 +16,7 @@ mod time;
 
 pub mod accounts;
 pub mod audit;
+pub mod connectors;
 pub mod files;
 pub mod oauth;
 pub mod projects;

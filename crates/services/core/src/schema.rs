@@ -13,4 +13,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0002_projects",
     "0003_sessions",
     "0004_gateway",
+    "0005_connectors",
 };

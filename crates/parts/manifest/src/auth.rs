@@ -1,0 +1,59 @@
+//! How a connector proves itself to its service. The credential itself is never declared.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum AuthType {
+    #[default]
+    None,
+    Bearer,
+    Basic,
+    ApiKey,
+    Oauth,
+}
+
+/// Where an API key goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum KeyPlace {
+    #[default]
+    Header,
+    Query,
+    Cookie,
+    Env,
+}
+
+/// The kind of credential that a connector needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Auth {
+    #[serde(rename = "type")]
+    pub kind: AuthType,
+    /// `api_key`: by default in a header, or for a `command` in an environment variable.
+    #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
+    pub place: Option<KeyPlace>,
+    /// `api_key`: the name of the header, parameter, cookie or variable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// `api_key`: text to put before the key, such as `Token token=`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<String>,
+    /// `oauth`: where a person approves. An MCP server says so itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authorization_url: Option<String>,
+    /// `oauth`: where tokens are issued. An MCP server says so itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_url: Option<String>,
+    /// `oauth`: what to ask for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+    /// `oauth`: more parameters for `authorization_url`, such as `access_type: offline`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, String>,
+}

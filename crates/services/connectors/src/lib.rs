@@ -1,0 +1,1 @@
+//! Connectors: their actions, accounts, approvals and catalogue.
