@@ -7,7 +7,8 @@ use beeuni_core::{Channel, Clock, Core, Routes, Vault};
 use beeuni_identity::Identity;
 use beeuni_net::Egress;
 use beeuni_projects::Projects;
-use beeuni_sessions::{SandboxHost, Sessions};
+use beeuni_sandboxes::SandboxHost;
+use beeuni_sessions::Sessions;
 use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
@@ -38,8 +39,8 @@ pub async fn run(settings: Settings) -> Result<()> {
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
-    let host = SandboxHost { settings: settings.sandboxes, data_dir: &data_dir, key_file: &key_file };
-    Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions, host);
+    let host = SandboxHost::start(settings.sandboxes, &data_dir, &key_file, &core.public_url);
+    Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions, &host);
     crate::mcp::mount(&mut routes, &core, &settings.mcp);
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;

@@ -44,7 +44,7 @@ pub struct Settings {
     pub clock_file: Option<PathBuf>,
 
     #[command(flatten)]
-    pub sandboxes: beeuni_sessions::SandboxSettings,
+    pub sandboxes: beeuni_sandboxes::SandboxSettings,
 
     #[command(flatten)]
     pub sessions: beeuni_sessions::Caps,

@@ -79,6 +79,11 @@ impl Guest {
         Ok(Prepared { connection: patiently(Duration::ZERO, self.begin(&Request::Run { command, wait })).await?, wait })
     }
 
+    /// Starts a job, and gives its standard input and output, which end when it exits. Its report has the rest.
+    pub async fn attach(&self, command: Command) -> Result<Connection, Error> {
+        Ok(self.exchange::<()>(Request::Attach(command), &[]).await?.1)
+    }
+
     /// Runs a script of the server's own, which leaves no record and must succeed.
     pub async fn run_chore(&self, script: &str, variables: &[(&str, &str)]) -> Result<(), Error> {
         let command = Command {

@@ -18,6 +18,8 @@ pub(crate) enum Request {
         command: Command,
         wait: Duration,
     },
+    /// Starts a job. After the answer, the connection is its standard input and output.
+    Attach(Command),
     Follow {
         job_id: String,
         wait: Duration,

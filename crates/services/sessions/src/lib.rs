@@ -25,8 +25,8 @@ use std::{sync::Arc, time::Duration};
 use beeuni_api::turn::Agent;
 use beeuni_core::{Core, Routes};
 use beeuni_projects::Projects;
+use beeuni_sandboxes::SandboxHost;
 pub use caps::Caps;
-pub use sandbox::{SandboxHost, SandboxSettings};
 
 use crate::{live::LiveTurns, outfit::Outfitter, sandbox::Sandboxes};
 
@@ -50,7 +50,7 @@ impl Sessions {
         projects: &Arc<Projects>,
         agent: Arc<dyn Agent>,
         caps: Caps,
-        host: SandboxHost,
+        host: &Arc<SandboxHost>,
     ) -> Arc<Self> {
         let outfitter = Outfitter::new(core, projects);
         let sandboxes = Sandboxes::mount(routes, core, projects, outfitter.clone(), host);

@@ -3,9 +3,10 @@
 use std::{
     collections::HashMap,
     fs,
-    io::{self, PipeWriter, Write},
+    io::{self, Write},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
+    process::Command as Bash,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -67,12 +68,27 @@ impl Jobs {
         wait: Duration,
         is_confirmed: impl Future<Output = bool>,
     ) -> Result<Report, Error> {
+        let job_id = command.job_id.clone();
+        let (its_gate, mut gate) = io::pipe()?;
+        self.start(command, |bash| bash.env("BASH_ENV", "/dev/stdin").env_remove("POSIXLY_CORRECT").stdin(its_gate))?;
+        // The gate closes on a bash that has failed, whose report says so.
+        let _ = gate.write_all(if is_confirmed.await { GO } else { GIVE_UP });
+        drop(gate);
+        self.follow(&job_id, wait).await
+    }
+
+    /// `connect` gives it a standard input, and may take its output away from the log.
+    pub(super) fn start(
+        self: &Arc<Self>,
+        command: Command,
+        connect: impl FnOnce(&mut Bash) -> &mut Bash,
+    ) -> Result<Arc<Job>, Error> {
         let mark = Mark::of_job(&command.job_id);
         let cwd = files::resolve(&command.cwd);
         if !cwd.is_dir() {
             return Err(Error::NotFound(format!("There is no folder {cwd:?} to run in. Make it, or choose another.")));
         }
-        let (pid, mut gate, pipes) = self.spawn(&command, &cwd, mark).map_err(|error| self.explain(&error))?;
+        let (pid, pipes) = self.spawn(&command, &cwd, mark, connect).map_err(|error| self.explain(&error))?;
 
         // Its files are made while bash starts.
         let log_cap = self.limits.disk_bytes / ONE_STREAM_SHARE;
@@ -81,7 +97,7 @@ impl Jobs {
         self.state.lock().running.insert(pid, exited);
         self.state.lock().jobs.insert(command.job_id.clone(), job.clone());
 
-        let jobs = self.clone();
+        let (jobs, started) = (self.clone(), job.clone());
         tokio::spawn(async move {
             job.run(&pipes, exit, command.timeout).await;
             // Those who wait for it are answered first.
@@ -89,28 +105,29 @@ impl Jobs {
             jobs.prune_if_due(job.printed() > log_cap / JOBS_BETWEEN_PRUNES);
             job.collect(&pipes).await;
         });
-        // The gate closes on a bash that has failed, whose report says so.
-        let _ = gate.write_all(if is_confirmed.await { GO } else { GIVE_UP });
-        drop(gate);
-        self.follow(&command.job_id, wait).await
+        Ok(started)
     }
 
-    fn spawn(&self, command: &Command, cwd: &Path, mark: Mark) -> io::Result<(Pid, PipeWriter, [pipe::Receiver; 2])> {
+    fn spawn(
+        &self,
+        command: &Command,
+        cwd: &Path,
+        mark: Mark,
+        connect: impl FnOnce(&mut Bash) -> &mut Bash,
+    ) -> io::Result<(Pid, [pipe::Receiver; 2])> {
         let ((stdout, its_stdout), (stderr, its_stderr)) = (io::pipe()?, io::pipe()?);
         let pipes = [pipe::Receiver::from_owned_fd(stdout.into())?, pipe::Receiver::from_owned_fd(stderr.into())?];
         let variables = self.environment.iter().chain(&command.environment).map(|(name, value)| (name, value));
-        let mut bash = std::process::Command::new("/bin/bash");
+        let mut bash = Bash::new("/bin/bash");
         bash.arg0("bash").args(["-c", "--", &command.script]).current_dir(cwd).env_clear().envs(variables);
-        let (its_gate, gate) = io::pipe()?;
-        bash.env("BASH_ENV", "/dev/stdin").env_remove("POSIXLY_CORRECT");
-        bash.stdin(its_gate).stdout(its_stdout).stderr(its_stderr).process_group(0);
+        connect(bash.stdout(its_stdout).stderr(its_stderr).process_group(0));
 
         // The child inherits these. Setting them in it would take a fork, where a vfork does.
         mark.hand_down()?;
         processes::set_limit(None, Resource::Nproc, self.limits.processes + 1)?;
         let child = bash.spawn();
         processes::set_limit(None, Resource::Nproc, self.limits.processes + 1 + THREADS)?;
-        Ok((Pid::from_child(&child?), gate, pipes))
+        Ok((Pid::from_child(&child?), pipes))
     }
 
     fn explain(&self, error: &io::Error) -> Error {

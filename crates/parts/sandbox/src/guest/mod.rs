@@ -2,6 +2,7 @@
 //!
 //! It has no more rights than the commands that it runs, and while idle it has one thread and no timer.
 
+mod attach;
 mod files;
 mod job;
 mod jobs;
@@ -102,6 +103,10 @@ impl Guest {
             Request::Run { command, wait } => {
                 self.watchdog.before_work().await?;
                 self.jobs.run(command, wait, async { connection.read_u8().await.is_ok() }).await
+            }
+            Request::Attach(command) => {
+                self.watchdog.before_work().await?;
+                return attach::relay(&self.jobs, command, connection).await;
             }
             Request::Follow { job_id, wait } => self.jobs.follow(&job_id, wait).await,
             Request::Cancel { job_id } => self.jobs.cancel(&job_id).await,

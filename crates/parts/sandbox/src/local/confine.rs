@@ -15,8 +15,8 @@ use rustix::{
 };
 use seccompiler::BpfProgram;
 
-use super::{Disk, Plan, Step, WRITABLE, ids, root};
-use crate::{OBJECTS, Port, guest, sys};
+use super::{Disk, Plan, Step, WRITABLE, Workspace, ids, root};
+use crate::{OBJECTS, Port, WORKSPACE, guest, sys};
 
 const MAX_OPEN_FILES: u64 = 65_536;
 
@@ -57,6 +57,9 @@ impl Confinement {
         for (name, place) in WRITABLE {
             self.take_over(&disk.folder.join(name)).step("take over the disk, which another user made")?;
             mount_bind(disk.folder.join(name), at(place)).step(format_args!("mount {place}"))?;
+        }
+        if disk.workspace == Workspace::ReadOnly {
+            sys::seal_mounts(&at(WORKSPACE)).step("make the workspace read-only")?;
         }
 
         let shared_memory = format!("mode=1777,nr_inodes=4096,size={}", self.plan.limits.memory_bytes / 2);

@@ -11,7 +11,7 @@ use tokio::{
     sync::Mutex,
 };
 
-use super::{Disk, HostIds, Plan, Step, WRITABLE, diagnose, ids, root, socket, zygote};
+use super::{Disk, HostIds, Plan, Step, WRITABLE, Workspace, diagnose, ids, root, socket, zygote};
 use crate::{
     Connection, Error, Guest,
     client::Link,
@@ -64,7 +64,7 @@ impl Launcher {
         }
         let launcher = Self { plan, ids, zygote: Mutex::new(zygote.map_err(unavailable)?) };
 
-        let guest = launcher.fork(&Disk { folder: trial.clone(), objects: None }).await.map_err(unavailable)?;
+        let guest = launcher.fork(&bare(&trial)).await.map_err(unavailable)?;
         if guest.run_chore("command -v git", &[]).await.is_err() {
             let fix = "Sandboxes need bash and git, under /usr. Install them: `sudo apt install bash git`.";
             return Err(Error::Unavailable(fix.into()));
@@ -101,8 +101,12 @@ impl Launcher {
 
     /// Deletes a disk on which no sandbox runs. Its content is the session's doing, so a sandbox deletes that.
     pub async fn erase(&self, folder: &Path) -> Result<(), Error> {
-        erase_with(self.launch(&Disk { folder: folder.into(), objects: None }).await?, folder).await
+        erase_with(self.launch(&bare(folder)).await?, folder).await
     }
+}
+
+fn bare(folder: &Path) -> Disk {
+    Disk { folder: folder.into(), objects: None, workspace: Workspace::Writable }
 }
 
 async fn erase_with(guest: Guest, folder: &Path) -> Result<(), Error> {

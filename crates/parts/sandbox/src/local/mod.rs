@@ -17,7 +17,7 @@ mod zygote;
 use std::{fmt::Display, io};
 
 pub use launcher::Launcher;
-pub use plan::{Disk, HostIds, Plan, mountable};
+pub use plan::{Disk, HostIds, Plan, Workspace, mountable};
 pub use zygote::become_zygote_if_asked;
 
 use crate::{HOME, WORKSPACE};

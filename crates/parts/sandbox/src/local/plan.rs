@@ -41,6 +41,13 @@ pub struct Disk {
     pub folder: PathBuf,
     /// Its project's git objects. Without them it is a bare sandbox, for chores, which also lacks the plan's mounts.
     pub objects: Option<PathBuf>,
+    pub workspace: Workspace,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Workspace {
+    Writable,
+    ReadOnly,
 }
 
 /// Who sandboxes' processes are on the host.

@@ -3,7 +3,7 @@
 #[path = "plan.rs"]
 mod plan;
 
-pub use plan::{Disk, HostIds, Plan, mountable};
+pub use plan::{Disk, HostIds, Plan, Workspace, mountable};
 
 use crate::{Error, Guest};
 

@@ -14,8 +14,9 @@ use beeuni_api::{
 };
 use beeuni_core::{Call, Result, Routes};
 use beeuni_sandbox::{Command, Report};
+use beeuni_sandboxes::problem;
 
-use super::{Sandboxes, problem};
+use super::Sandboxes;
 
 pub(super) fn mount(routes: &mut Routes, sandboxes: &Arc<Sandboxes>) {
     routes.of(sandboxes).add(run_command).add(follow_job).add(cancel_job);
@@ -38,12 +39,13 @@ async fn run_command(sandboxes: Arc<Sandboxes>, Call { proof, input, writer, .. 
         let sandbox = sandboxes.reach(proof.session_id).await?;
         let secrets = sandboxes.outfitter.secrets(proof.session_id).await?;
         let secrets = secrets.into_iter().map(|(name, value)| (name, value.expose().to_owned()));
+        let variables = sandboxes.host.network.variables.iter().chain(&sandbox.identity);
         let command = Command {
             job_id: job_id.to_string(),
             script: input.command,
             cwd: input.cwd.unwrap_or_default(),
             timeout: Duration::from_secs(timeout.into()),
-            environment: sandboxes.network.variables.iter().chain(&sandbox.identity).cloned().chain(secrets).collect(),
+            environment: variables.cloned().chain(secrets).collect(),
             is_recorded: true,
         };
         let prepared = sandbox.guest.prepare(command, rest_of_wait(input.wait_seconds, asked_at)).await;

@@ -1,42 +1,23 @@
 //! Sessions' disks, and the spares that make a new one quick.
 //!
 //! A spare is a running sandbox that holds a checkout and has run nothing else. Its disk is in `loose/`, and becomes a
-//! session's by one rename, so a disk in `sessions/` is always whole. What is in `loose/` at a start is rubbish.
+//! session's by one rename, so a disk in `sessions/` is always whole.
 
-use std::{collections::VecDeque, fs, io, path::PathBuf, sync::Arc};
+use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
-use beeuni_api::{Problem, ProjectId, RequestId, SessionId};
+use beeuni_api::{Problem, ProjectId, SessionId};
 use beeuni_core::Result;
 use beeuni_projects::{ProjectState, Projects};
-use beeuni_sandbox::{
-    Error, Guest, OBJECTS, Port,
-    local::{Disk, Launcher, Plan},
-};
+use beeuni_sandbox::{Guest, local::Workspace};
+use beeuni_sandboxes::{SandboxHost, check_out, move_disk, problem};
 use parking_lot::Mutex;
-use tokio::{
-    sync::{SetOnce, broadcast::error::RecvError},
-    task::JoinHandle,
-};
+use tokio::{sync::broadcast::error::RecvError, task::JoinHandle};
 
-use super::{network::origin, problem};
 use crate::outfit::Outfit;
 
-/// Makes a checkout, or brings one to another commit.
-const CHECK_OUT: &str = r#"set -e
-cd /workspace
-if [ ! -d .git ]; then
-    git init --quiet --initial-branch="$BRANCH"
-    echo "$OBJECTS" > .git/objects/info/alternates
-    printf '[remote "origin"]\n\turl = %s\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n' "$ORIGIN" >> .git/config
-fi
-git update-ref "refs/remotes/origin/$BRANCH" "$COMMIT"
-exec git -c checkout.workers=0 checkout --quiet --force -B "$BRANCH" --track "refs/remotes/origin/$BRANCH"
-"#;
-
 pub(super) struct Disks {
-    folder: PathBuf,
+    host: Arc<SandboxHost>,
     projects: Arc<Projects>,
-    launcher: SetOnce<Result<Launcher, Problem>>,
     most_spares: usize,
     /// Ready or on their way, with the least recently wanted first.
     spares: Mutex<VecDeque<(ProjectId, Coming)>>,
@@ -55,44 +36,15 @@ async fn arrival(coming: Option<Coming>) -> Option<Spare> {
 }
 
 impl Disks {
-    pub(super) fn open(folder: PathBuf, plan: Option<Plan>, projects: &Arc<Projects>, most_spares: usize) -> Arc<Self> {
-        let (launcher, spares) = (SetOnce::new(), Mutex::default());
-        let disks = Arc::new(Self { folder, projects: projects.clone(), launcher, most_spares, spares });
-        tokio::spawn(disks.clone().start_launcher(plan));
+    pub(super) fn open(host: &Arc<SandboxHost>, projects: &Arc<Projects>) -> Arc<Self> {
+        let (most_spares, spares) = (host.settings.sandbox_spares, Mutex::default());
+        let disks = Arc::new(Self { host: host.clone(), projects: projects.clone(), most_spares, spares });
         tokio::spawn(disks.clone().follow_main());
         disks
     }
 
-    async fn start_launcher(self: Arc<Self>, plan: Option<Plan>) {
-        let rubbish: Vec<_> = fs::read_dir(self.folder.join("loose")).into_iter().flatten().flatten().collect();
-        let launcher = match plan {
-            Some(plan) => Launcher::start(plan).await.inspect_err(|fix| tracing::warn!("Sessions cannot start. {fix}")),
-            None => Err(Error::Unavailable(
-                "This server has no sandboxes, and so no sessions. Its operator can start it with `--sandbox local`."
-                    .into(),
-            )),
-        };
-        let _ = self.launcher.set(launcher.map_err(problem));
-        for entry in rubbish {
-            self.erase(entry.path()).await;
-        }
-    }
-
-    pub(super) async fn launcher(&self) -> Result<&Launcher, Problem> {
-        self.launcher.wait().await.as_ref().map_err(Clone::clone)
-    }
-
     fn of_session(&self, session_id: SessionId) -> PathBuf {
-        self.folder.join("sessions").join(session_id.as_str())
-    }
-
-    fn loose(&self) -> PathBuf {
-        self.folder.join("loose").join(RequestId::generate().as_str())
-    }
-
-    async fn launch_on(&self, folder: PathBuf, project: &ProjectState) -> Result<Guest, Problem> {
-        let disk = Disk { folder, objects: Some(project.repository.join("objects")) };
-        self.launcher().await?.launch(&disk).await.map_err(problem)
+        self.host.folder.join("sessions").join(session_id.as_str())
     }
 
     /// Starts a session's sandbox, on a new disk if it has none.
@@ -100,7 +52,7 @@ impl Disks {
         let Outfit { session_id, project, branch, base_commit, .. } = outfit;
         let own_folder = self.of_session(*session_id);
         if own_folder.try_exists()? {
-            return Ok(self.launch_on(own_folder, project).await?);
+            return Ok(self.host.launch(&own_folder, project, Workspace::Writable).await?);
         }
         let spare = arrival(self.take_spare(project.project_id)).await;
         let Spare { guest, folder, .. } = self.check_out(spare, project, base_commit).await?;
@@ -109,7 +61,7 @@ impl Disks {
         let (tip, head) = (format!("{base_commit}\n"), format!("ref: refs/heads/{branch}\n"));
         guest.write(format!(".git/refs/heads/{branch}"), tip.as_bytes(), false).await.map_err(problem)?;
         guest.write(".git/HEAD".into(), head.as_bytes(), false).await.map_err(problem)?;
-        move_disk(folder, own_folder)?;
+        move_disk(&folder, &own_folder)?;
         self.refresh_spare(project.project_id);
         Ok(guest)
     }
@@ -119,19 +71,16 @@ impl Disks {
             Some(spare) if spare.guest.idle_time().await.is_ok() => spare,
             dead => {
                 self.discard(dead).await;
-                let folder = self.loose();
-                Spare { guest: self.launch_on(folder.clone(), project).await?, folder, commit: String::new() }
+                let folder = self.host.loose();
+                let guest = self.host.launch(&folder, project, Workspace::Writable).await?;
+                Spare { guest, folder, commit: String::new() }
             }
         };
-        if spare.commit != commit {
-            let url = origin(Port::Api) + &project.git_path;
-            let branch = &*project.default_branch;
-            let variables = [("BRANCH", branch), ("COMMIT", commit), ("OBJECTS", OBJECTS), ("ORIGIN", &url)];
-            if let Err(error) = spare.guest.run_chore(CHECK_OUT, &variables).await {
-                self.discard(Some(spare)).await;
-                let cause = problem(error);
-                return Err(Problem { detail: format!("The project could not be checked out. {cause}"), ..cause });
-            }
+        if spare.commit != commit
+            && let Err(problem) = check_out(&spare.guest, project, commit).await
+        {
+            self.discard(Some(spare)).await;
+            return Err(problem);
         }
         Ok(Spare { commit: commit.into(), ..spare })
     }
@@ -185,30 +134,11 @@ impl Disks {
     async fn discard(&self, spare: Option<Spare>) {
         if let Some(Spare { guest, folder, .. }) = spare {
             guest.stop().await;
-            self.erase(folder).await;
+            self.host.erase(folder).await;
         }
     }
 
     pub(super) async fn remove(&self, session_id: SessionId) -> Result<()> {
-        let (folder, loose) = (self.of_session(session_id), self.loose());
-        if folder.try_exists()? {
-            move_disk(folder, loose.clone())?;
-            self.erase(loose).await;
-        }
-        Ok(())
+        Ok(self.host.remove(&self.of_session(session_id)).await?)
     }
-
-    /// What cannot be erased now is tried again at the next start.
-    async fn erase(&self, loose: PathBuf) {
-        if let Ok(launcher) = self.launcher().await
-            && let Err(error) = launcher.erase(&loose).await
-        {
-            tracing::warn!("cannot delete {}: {error}", loose.display());
-        }
-    }
-}
-
-fn move_disk(from: PathBuf, to: PathBuf) -> io::Result<()> {
-    to.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::rename(from, to)
 }

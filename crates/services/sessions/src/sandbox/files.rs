@@ -16,9 +16,10 @@ use beeuni_api::{
 };
 use beeuni_core::{Call, Result, Routes};
 use beeuni_sandbox::{Entry, Found, Match, Search};
+use beeuni_sandboxes::problem;
 use futures_util::TryStreamExt;
 
-use super::{Sandboxes, problem};
+use super::Sandboxes;
 
 /// For passing over the lines before a page.
 const PAGING_TIME: Duration = Duration::from_secs(40);

@@ -5,6 +5,7 @@ use std::{ops::Deref, sync::Arc, time::Duration};
 use beeuni_api::{Problem, RequestId, SessionId};
 use beeuni_core::Result;
 use beeuni_sandbox::Guest;
+use beeuni_sandboxes::answer_callers;
 use parking_lot::Mutex;
 use tokio::{
     sync::SetOnce,
@@ -28,7 +29,7 @@ struct Usage {
 }
 
 pub(crate) struct Running {
-    pub(super) guest: Guest,
+    pub(super) guest: Arc<Guest>,
     /// The variables that sign its commands in.
     pub(super) identity: Vec<(String, String)>,
 }
@@ -108,11 +109,13 @@ impl Sandboxes {
         match Box::pin(self.start(session_id, outfit)).await {
             Ok(running) => {
                 let _ = life.started.set(Ok(running.clone()));
-                let idle_limit = Duration::from_secs(self.settings.sandbox_idle_seconds.into());
+                let idle_limit = Duration::from_secs(self.host.settings.sandbox_idle_seconds.into());
+                let sandboxes = self.clone();
+                let answer = move |port, caller| sandboxes.answer_caller(session_id, port, caller);
                 tokio::select! {
                     () = life.stopping.cancelled() => {}
                     () = life.stop_when_idle(&running.guest, idle_limit) => {}
-                    () = self.answer_callers(session_id, &running) => {}
+                    () = answer_callers(&running.guest, answer) => {}
                 }
                 life.stopping.cancel();
                 running.guest.stop().await;
@@ -130,7 +133,7 @@ impl Sandboxes {
     }
 
     async fn start(&self, session_id: SessionId, outfit: Option<Outfit>) -> Result<Arc<Running>> {
-        let most = self.settings.max_sandboxes;
+        let most = self.host.settings.max_sandboxes;
         if self.lives.lock().len() > most {
             let detail =
                 format!("The server is at its limit of {most} running sandboxes. Stop a session, and try again.");
@@ -140,6 +143,6 @@ impl Sandboxes {
             Some(outfit) => outfit,
             None => self.outfitter.outfit(session_id).await?,
         };
-        Ok(Arc::new(Running { guest: self.disks.launch(&outfit).await?, identity: identity(&outfit) }))
+        Ok(Arc::new(Running { guest: self.disks.launch(&outfit).await?.into(), identity: identity(&outfit) }))
     }
 }

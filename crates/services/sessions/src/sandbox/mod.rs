@@ -5,19 +5,17 @@ mod disks;
 mod files;
 mod life;
 mod network;
-mod settings;
 
-use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use beeuni_api::{Problem, ProjectId, SessionId};
 use beeuni_core::{Core, Result, Routes};
 use beeuni_projects::Projects;
-use beeuni_sandbox::Error;
+use beeuni_sandboxes::SandboxHost;
 pub(crate) use life::Awake;
 use parking_lot::Mutex;
-pub use settings::SandboxSettings;
 
-use self::{disks::Disks, life::Life, network::Network};
+use self::{disks::Disks, life::Life};
 use crate::outfit::{Outfit, Outfitter};
 
 /// Leaves time to answer within the limit of an MCP request.
@@ -26,9 +24,8 @@ const START_WAIT: Duration = Duration::from_secs(45);
 pub(crate) struct Sandboxes {
     core: Arc<Core>,
     outfitter: Outfitter,
-    settings: SandboxSettings,
+    host: Arc<SandboxHost>,
     disks: Arc<Disks>,
-    network: Network,
     lives: Mutex<HashMap<SessionId, Arc<Life>>>,
     /// Why each last failed to start.
     failures: Mutex<HashMap<SessionId, String>>,
@@ -40,16 +37,13 @@ impl Sandboxes {
         core: &Arc<Core>,
         projects: &Arc<Projects>,
         outfitter: Outfitter,
-        SandboxHost { settings, data_dir, key_file }: SandboxHost,
+        host: &Arc<SandboxHost>,
     ) -> Arc<Self> {
-        let folder = data_dir.join("sandboxes");
-        let plan = settings.plan(folder.join("root"), &[data_dir, key_file], network::git_config(&core.public_url));
         let sandboxes = Arc::new(Self {
             core: core.clone(),
             outfitter,
-            disks: Disks::open(folder, plan, projects, settings.sandbox_spares),
-            network: Network::new(&settings.sandbox_allow_private_host),
-            settings,
+            host: host.clone(),
+            disks: Disks::open(host, projects),
             lives: Mutex::default(),
             failures: Mutex::default(),
         });
@@ -60,7 +54,7 @@ impl Sandboxes {
 
     /// The error says how to fix it.
     pub async fn can_isolate(&self) -> Result<(), Problem> {
-        self.disks.launcher().await.map(drop)
+        self.host.can_isolate().await
     }
 
     /// Starts a new session's sandbox in the background.
@@ -110,23 +104,5 @@ impl Sandboxes {
 
     pub async fn forget_project(&self, project_id: ProjectId) {
         self.disks.drop_spare(project_id).await;
-    }
-}
-
-/// What sandboxes need to know of the server.
-pub struct SandboxHost<'a> {
-    pub settings: SandboxSettings,
-    pub data_dir: &'a Path,
-    pub key_file: &'a Path,
-}
-
-fn problem(error: Error) -> Problem {
-    let detail = error.to_string();
-    match error {
-        Error::NotFound(_) => Problem::not_found(detail),
-        Error::Invalid(_) => Problem::invalid_input(detail),
-        Error::Limit(_) => Problem::conflict(detail).with_code("sandbox_limit"),
-        Error::Unavailable(_) => Problem::unavailable(detail).with_code("sandbox_unavailable"),
-        Error::Lost(_) => Problem::unavailable(detail).with_code("sandbox_stopped"),
     }
 }

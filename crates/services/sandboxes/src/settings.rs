@@ -20,7 +20,7 @@ enum Provider {
 #[derive(Clone, Args)]
 #[command(next_help_heading = "Sandboxes")]
 pub struct SandboxSettings {
-    /// Where sessions' sandboxes run
+    /// Where the sandboxes of sessions and connectors run
     #[arg(long, env = "BEEUNI_SANDBOX", default_value = "local", ignore_case = true, value_name = "KIND")]
     sandbox: Provider,
 
@@ -30,7 +30,7 @@ pub struct SandboxSettings {
 
     /// A private host, *.domain or CIDR, with an optional port, that sandboxes may reach. Repeatable
     #[arg(long, env = "BEEUNI_SANDBOX_ALLOW_PRIVATE_HOST", value_name = "HOST", value_delimiter = ',')]
-    pub(super) sandbox_allow_private_host: Vec<HostRule>,
+    pub(crate) sandbox_allow_private_host: Vec<HostRule>,
 
     /// The most processes and threads in one sandbox
     #[arg(long, env = "BEEUNI_SANDBOX_PROCESSES", default_value_t = 1024, value_name = "COUNT")]
@@ -54,15 +54,15 @@ pub struct SandboxSettings {
     /// How long a sandbox goes unused before it stops
     #[arg(long, env = "BEEUNI_SANDBOX_IDLE_SECONDS", default_value_t = 1800, value_name = "SECONDS")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
-    pub(super) sandbox_idle_seconds: u32,
+    pub sandbox_idle_seconds: u32,
 
     /// How many projects have a checkout ready for their next session
     #[arg(long, env = "BEEUNI_SANDBOX_SPARES", default_value_t = 16, value_name = "COUNT")]
-    pub(super) sandbox_spares: usize,
+    pub sandbox_spares: usize,
 
     /// The most sandboxes that run at once
     #[arg(long, env = "BEEUNI_MAX_SANDBOXES", default_value_t = 4096, value_name = "COUNT")]
-    pub(super) max_sandboxes: usize,
+    pub max_sandboxes: usize,
 }
 
 impl SandboxSettings {
