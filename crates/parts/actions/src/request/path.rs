@@ -1,0 +1,79 @@
+//! A path template, filled so that each value stays in its place.
+
+use percent_encoding::percent_decode_str;
+
+use super::{
+    Given,
+    style::{self, Escape, escape_all_but},
+};
+use crate::Location;
+
+/// What RFC 3986 allows in a path, beside unreserved characters.
+const ALLOWED_IN_PATH: &str = "/!$&'()*+,;=:@%";
+
+/// More layers of percent-encoding than any chain of proxies takes off.
+const MAX_DECODINGS: usize = 4;
+
+/// The path below the base, which is empty or starts with `/`.
+pub(super) fn fill(template: &str, given: &Given) -> Result<String, String> {
+    let mut path = expand(template, |placeholder| {
+        // `{+name}` at Google and `{name+}` at Amazon stand for several segments.
+        let name = placeholder.trim_matches(['+', '*']);
+        let found = given.iter().find(|(parameter, _)| {
+            parameter.location == Location::Path && [placeholder, name].contains(&parameter.name.as_str())
+        });
+        let (parameter, value) = found.ok_or_else(|| format!("`{name}` is part of the path. Give it a value."))?;
+        let spans_segments = parameter.encoding.allow_reserved || name != placeholder;
+        let escape = if spans_segments { Escape::KeepSlashes } else { Escape::All };
+        let text = style::single(name, value, &parameter.encoding, escape);
+        let text = text.trim_start_matches('/');
+        if text.is_empty() {
+            return Err(format!("`{}` is part of the path, so it cannot be empty.", parameter.argument));
+        }
+        refuse_detours(&format!("`{}`", parameter.argument), text)?;
+        Ok(text.to_owned())
+    })?;
+    if !path.is_empty() && !path.starts_with('/') {
+        path.insert(0, '/');
+    }
+    // Values that are harmless alone can make a detour together, or with the text around them.
+    refuse_detours("The path", &path)?;
+    Ok(path)
+}
+
+/// The query that a template has of its own. An entry whose placeholder has no value is left out.
+pub(super) fn fixed_query(template: &str, given: &Given) -> Vec<String> {
+    let entry = |entry| {
+        expand(entry, |name| {
+            let (parameter, value) = given.iter().find(|(parameter, _)| parameter.name == name).ok_or("")?;
+            Ok(style::single(name, value, &parameter.encoding, Escape::All))
+        })
+    };
+    template.split('&').filter(|entry| !entry.is_empty()).flat_map(entry).collect()
+}
+
+fn expand(template: &str, value_of: impl Fn(&str) -> Result<String, String>) -> Result<String, String> {
+    let (mut expanded, mut rest) = (String::new(), template);
+    while let Some((literal, after)) = rest.split_once('{')
+        && let Some((placeholder, after)) = after.split_once('}')
+    {
+        expanded += &escape_all_but(ALLOWED_IN_PATH, literal);
+        expanded += &value_of(placeholder)?;
+        rest = after;
+    }
+    Ok(expanded + &escape_all_but(ALLOWED_IN_PATH, rest))
+}
+
+/// Escaping is not enough: proxies such as nginx decode `%2F` and only then resolve `..`.
+fn refuse_detours(what: &str, escaped: &str) -> Result<(), String> {
+    let mut decoded = escaped.to_owned();
+    for _ in 0..MAX_DECODINGS {
+        decoded = percent_decode_str(&decoded).decode_utf8_lossy().into_owned();
+    }
+    // Java servers drop what follows a `;` in a segment.
+    let is_dots = |segment: &str| matches!(segment.split(';').next().unwrap_or_default().trim(), "." | "..");
+    if escaped.contains("//") || decoded.split(['/', '\\']).any(is_dots) {
+        return Err(format!("{what} would lead to another path. Write it without `.`, `..` or empty segments."));
+    }
+    Ok(())
+}
