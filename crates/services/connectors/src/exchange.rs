@@ -1,0 +1,156 @@
+//! One HTTP exchange with a service: through the guard, with the credential, and within limits of time and size.
+
+use std::{fmt, io::Read, time::Duration};
+
+use beeuni_net::Incoming;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use url::Url;
+
+use crate::{Connectors, credential::Credential};
+
+/// Leaves an MCP client's 55 s enough room to hear what became of the call.
+pub const TIME_LIMIT: Duration = Duration::from_secs(45);
+pub const MAX_REPLY_BYTES: usize = 16 << 20;
+const MAX_REDIRECTS: usize = 5;
+/// Some services, such as GitHub, refuse a request that has none.
+const USER_AGENT: &str = concat!("Beeuni/", env!("CARGO_PKG_VERSION"));
+
+/// Why a service gave no answer that can be used. Each text names the cause, in whole sentences.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// Nothing was done, and trying again will not help.
+    Refused(String),
+    /// Nothing was done, for a cause that may pass.
+    Unreachable(String),
+    /// Nothing was done, since the service wants a credential, or a better one.
+    Unauthorized(String),
+    /// The request went out, and the service may have acted on it.
+    Unfinished(String),
+}
+
+impl Failure {
+    pub fn timed_out(limit: Duration) -> Self {
+        Self::Unfinished(format!("The service did not finish answering within {} s.", limit.as_secs()))
+    }
+
+    /// For a status that is no success, where the request was only meant to learn something.
+    pub fn of_status(url: &Url, status: StatusCode) -> Self {
+        let cause = format!("{}{} answered {status}.", url.origin().ascii_serialization(), url.path());
+        match status.as_u16() {
+            401 | 403 => Self::Unauthorized(cause),
+            408 | 429 | 500.. => Self::Unreachable(cause),
+            _ => Self::Refused(format!("{cause} Check the address.")),
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Refused(cause) | Self::Unreachable(cause) | Self::Unauthorized(cause) | Self::Unfinished(cause)) =
+            self;
+        formatter.write_str(cause)
+    }
+}
+
+impl From<beeuni_net::Error> for Failure {
+    fn from(error: beeuni_net::Error) -> Self {
+        match error {
+            beeuni_net::Error::Refused(cause) => Self::Refused(cause),
+            beeuni_net::Error::Unreachable { .. } => Self::Unreachable(error.to_string()),
+            beeuni_net::Error::Lost { .. } => Self::Unfinished(error.to_string()),
+        }
+    }
+}
+
+pub fn unsendable(cause: impl fmt::Display) -> Failure {
+    Failure::Refused(format!("The request cannot be sent: {cause}."))
+}
+
+pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(Failure::timed_out(limit)))
+}
+
+impl Connectors {
+    /// The whole reply, whatever its status, unless it has more than `max_bytes`.
+    pub async fn fetch(
+        &self,
+        request: Request<Bytes>,
+        credential: Option<&Credential>,
+        max_bytes: usize,
+    ) -> Result<Response<Bytes>, Failure> {
+        within(TIME_LIMIT, async { read_whole(self.open(request, credential).await?, max_bytes).await }).await
+    }
+
+    /// The reply with its body unread, and no limit on time. A redirect that is not safe to follow is the reply.
+    pub async fn open(
+        &self,
+        request: Request<Bytes>,
+        mut credential: Option<&Credential>,
+    ) -> Result<Response<Incoming>, Failure> {
+        let (http::request::Parts { method, uri, mut headers, .. }, body) = request.into_parts();
+        let mut url = Url::parse(&uri.to_string()).map_err(unsendable)?;
+        headers.entry(header::USER_AGENT).or_insert(HeaderValue::from_static(USER_AGENT));
+        if body.is_empty() && matches!(method, Method::POST | Method::PUT | Method::PATCH) {
+            headers.insert(header::CONTENT_LENGTH, 0.into());
+        }
+        for _ in 0..=MAX_REDIRECTS {
+            let (mut hop, mut target) = (Request::new(body.clone()), url.clone());
+            (*hop.method_mut(), *hop.headers_mut()) = (method.clone(), headers.clone());
+            credential.inspect(|credential| credential.present(&mut target, hop.headers_mut()));
+            *hop.uri_mut() = target.as_str().parse().map_err(unsendable)?;
+            let response = self.core.egress.send(hop).await?;
+
+            let Some(next) = redirect(&method, &url, &response) else { return Ok(response) };
+            if next.origin() != url.origin() {
+                // A service that moves a URL repeats its query, and so a key that was in it.
+                if credential.take().is_some_and(|credential| credential.appears_in(next.as_str())) {
+                    return Ok(response);
+                }
+                headers = harmless(&headers);
+            }
+            url = next;
+        }
+        Err(Failure::Refused(format!("The service redirected more than {MAX_REDIRECTS} times. Check the address.")))
+    }
+}
+
+/// Where to go next. A change is sent on only within its origin, and only where the service says that it did nothing.
+fn redirect<B>(method: &Method, url: &Url, response: &Response<B>) -> Option<Url> {
+    let location = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection())?;
+    let next = url.join(location.to_str().ok()?).ok()?;
+    let is_followed = match response.status().as_u16() {
+        301..=303 => method.is_safe(),
+        307 | 308 => method.is_safe() || next.origin() == url.origin(),
+        _ => false,
+    };
+    is_followed.then_some(next)
+}
+
+/// The headers that another origin may see.
+fn harmless(headers: &HeaderMap) -> HeaderMap {
+    let names = [header::ACCEPT, header::RANGE, header::USER_AGENT];
+    names.into_iter().filter_map(|name| Some((name.clone(), headers.get(name)?.clone()))).collect()
+}
+
+pub async fn read_whole(response: Response<Incoming>, max_bytes: usize) -> Result<Response<Bytes>, Failure> {
+    let (parts, body) = response.into_parts();
+    let failed = |how: String| Failure::Unfinished(format!("The service answered {}, but {how}.", parts.status));
+    let too_large = || failed(format!("with more than the limit of {} KiB", max_bytes >> 10));
+    let mut bytes = match Limited::new(body, max_bytes).collect().await {
+        Ok(collected) => collected.to_bytes(),
+        Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
+        Err(error) => return Err(failed(format!("its reply broke off ({error})"))),
+    };
+    // Some compress without being asked.
+    if !bytes.is_empty() && parts.headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding == "gzip") {
+        let mut plain = Vec::new();
+        let unpacked = flate2::read::GzDecoder::new(&bytes[..]).take(max_bytes as u64 + 1).read_to_end(&mut plain);
+        if unpacked.map_err(|error| failed(format!("its reply does not unpack ({error})")))? > max_bytes {
+            return Err(too_large());
+        }
+        bytes = plain.into();
+    }
+    Ok(Response::from_parts(parts, bytes))
+}
