@@ -162,6 +162,7 @@ types! {
         model: Option<String>,
         secrets: Choice,
         skills: Choice,
+        connectors: Choice,
         network: Choice,
         /// The text of `agents/<name>.md`.
         prompt: Option<String>,

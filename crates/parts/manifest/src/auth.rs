@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::words::any_case;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
@@ -13,7 +15,9 @@ pub enum AuthType {
     None,
     Bearer,
     Basic,
+    #[serde(alias = "apikey")]
     ApiKey,
+    #[serde(alias = "oauth2")]
     Oauth,
 }
 
@@ -33,10 +37,10 @@ pub enum KeyPlace {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Auth {
-    #[serde(rename = "type")]
+    #[serde(rename = "type", deserialize_with = "any_case")]
     pub kind: AuthType,
     /// `api_key`: by default in a header, or for a `command` in an environment variable.
-    #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "in", default, deserialize_with = "any_case", skip_serializing_if = "Option::is_none")]
     pub place: Option<KeyPlace>,
     /// `api_key`: the name of the header, parameter, cookie or variable.
     #[serde(skip_serializing_if = "Option::is_none")]

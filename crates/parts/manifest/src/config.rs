@@ -1,10 +1,10 @@
 //! All that one commit declares.
 
 use crate::{
-    BrokenSkill, Fault, Files, Network, Selection, Skill, did_you_mean,
+    BrokenSkill, Connector, Fault, Files, Network, Policy, Rule, Selection, Skill, did_you_mean,
     fault::quoted,
     files::{read_text, spelling},
-    manifest::read_agents,
+    manifest::{parse_manifest, read_manifest},
     skill::read_skills,
 };
 
@@ -14,6 +14,9 @@ const MAX_PROMPT_KIB: u64 = 256;
 pub struct Config {
     /// There is always one, and the default comes first.
     pub agents: Vec<Agent>,
+    /// As they are written.
+    pub connectors: Vec<Connector>,
+    pub policy: Policy,
     pub agents_md: Option<String>,
     pub skills: Vec<Skill>,
     pub broken_skills: Vec<BrokenSkill>,
@@ -25,6 +28,7 @@ pub struct Agent {
     pub model: Option<String>,
     pub secrets: Selection,
     pub skills: Selection,
+    pub connectors: Selection,
     pub network: Network,
     /// The text of `agents/<name>.md`.
     pub prompt: Option<String>,
@@ -33,6 +37,15 @@ pub struct Agent {
 impl Agent {
     pub fn is_named(&self, name: &str) -> bool {
         self.name.to_lowercase() == name.trim().to_lowercase()
+    }
+
+    fn lists_absent(&self, noun: &str, selection: &Selection, names: &[&str]) -> Option<String> {
+        let Selection::Only(listed) = selection else { return None };
+        let absent = listed.iter().find(|listed| !names.contains(&listed.as_str()))?;
+        let (agent, suggestion, absent) = (&self.name, did_you_mean(absent, names.iter().copied()), quoted(absent));
+        Some(format!(
+            "The agent `{agent}` lists a {noun} {absent} that is not there.{suggestion} Add the {noun}, or unlist it."
+        ))
     }
 }
 
@@ -43,12 +56,17 @@ impl Config {
             let path = spelling(files, "", path).filter(|path| files.size(path).is_some());
             path.map(|path| read_text(files, &path, MAX_PROMPT_KIB)).transpose()
         };
-        let mut agents = read_agents(files)?;
-        for agent in &mut agents {
+        let (path, text) = read_manifest(files)?;
+        let mut config = parse_manifest(&path, &text, files)?;
+        for agent in &mut config.agents {
             agent.prompt = prompt(&format!("agents/{}.md", agent.name))?;
         }
         let (skills, broken_skills) = read_skills(files);
-        Ok(Self { agents, agents_md: prompt("AGENTS.md")?, skills, broken_skills })
+        Ok(Self { agents_md: prompt("AGENTS.md")?, skills, broken_skills, ..config })
+    }
+
+    pub fn connector(&self, slug: &str) -> Option<&Connector> {
+        self.connectors.iter().find(|connector| connector.slug.eq_ignore_ascii_case(slug.trim()))
     }
 
     /// The agent of that name, or with `None` the default one. The error is for the user.
@@ -62,20 +80,20 @@ impl Config {
 
     /// What does not work, although the rest does.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings: Vec<_> = self.broken_skills.iter().map(|skill| skill.fault.to_string()).collect();
-        let names = self.skills.iter().map(|skill| &*skill.name);
-        let names = names.chain(self.broken_skills.iter().map(|skill| &*skill.name));
-        for Agent { name: agent, skills, .. } in &self.agents {
-            let Selection::Only(listed) = skills else { continue };
-            if let Some(absent) = listed.iter().find(|listed| !names.clone().any(|name| name == *listed)) {
-                let suggestion = did_you_mean(absent, names.clone());
-                let cause = format!(
-                    "The agent `{agent}` lists a skill {} that is not there.{suggestion} Add the skill, or unlist it.",
-                    quoted(absent)
-                );
-                warnings.push(Fault::new("beeuni.yaml", cause).to_string());
-            }
-        }
-        warnings
+        let skills = self.skills.iter().map(|skill| &*skill.name);
+        let skills: Vec<_> = skills.chain(self.broken_skills.iter().map(|skill| &*skill.name)).collect();
+        let slugs: Vec<_> = self.connectors.iter().map(|connector| &*connector.slug).collect();
+        let lists = self.agents.iter().flat_map(|agent| {
+            [
+                agent.lists_absent("skill", &agent.skills, &skills),
+                agent.lists_absent("connector", &agent.connectors, &slugs),
+            ]
+        });
+        let is_idle = |rule: &Rule| !slugs.iter().any(|slug| rule.pattern.reaches(slug)) && !rule.pattern.reaches("");
+        let rules = (1..).zip(&self.policy.rules).filter(|(_, rule)| is_idle(rule)).map(|(number, rule)| {
+            format!("Rule {number} (`{}`) is for no connector that is declared. Correct it, or add one.", rule.pattern)
+        });
+        let own = lists.flatten().chain(rules).map(|cause| Fault::new("beeuni.yaml", cause));
+        self.broken_skills.iter().map(|skill| skill.fault.clone()).chain(own).map(|fault| fault.to_string()).collect()
     }
 }

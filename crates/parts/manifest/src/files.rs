@@ -8,6 +8,9 @@ pub trait Files {
     /// A file's size, unless the path leads to none.
     fn size(&self, path: &str) -> Option<u64>;
 
+    /// What two files share only if they hold the same bytes.
+    fn version(&self, path: &str) -> Option<String>;
+
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 }
 
@@ -36,6 +39,10 @@ impl Files for FilesInMemory<'_> {
 
     fn size(&self, path: &str) -> Option<u64> {
         self.text(path).map(|text| text.len() as u64)
+    }
+
+    fn version(&self, path: &str) -> Option<String> {
+        self.text(path).map(String::from)
     }
 
     fn read(&self, path: &str) -> Option<Vec<u8>> {

@@ -3,21 +3,26 @@
 mod auth;
 mod config;
 mod connector;
+mod declaration;
 mod fault;
 mod files;
 mod lists;
 mod manifest;
+mod policy;
 mod risk;
 mod skill;
+mod words;
 mod yaml;
 
 pub use auth::{Auth, AuthType, KeyPlace};
 pub use config::{Agent, Config};
-pub use connector::{Connector, Declaration, Provider, Source, Spec, Transport};
+pub use connector::{Connector, Declaration, Provider, Source, Spec, Transport, same_server};
+pub use declaration::{MAX_SPEC_BYTES, check_slug};
 pub use fault::{Fault, did_you_mean};
 pub use files::{Files, FilesInMemory};
 pub use lists::{Network, Selection};
 pub use manifest::{check_model_id, schema};
+pub use policy::{Condition, Decision, Effect, Fallback, Pattern, Policy, Rule};
 pub use risk::Risk;
 pub use skill::{BrokenSkill, Skill};
 
@@ -28,16 +33,3 @@ pub const STARTER: FilesInMemory<'static> = FilesInMemory(&[
     ("agents/builder.md", include_str!("../starter/agents/builder.md")),
     ("beeuni.yaml", include_str!("../starter/beeuni.yaml")),
 ]);
-
-/// Lets unit enums be shown as `beeuni.yaml` spells them.
-macro_rules! shown_as_written {
-    ($($name:ty),*) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                serde::Serialize::serialize(self, formatter)
-            }
-        }
-    )*};
-}
-
-shown_as_written!(AuthType, KeyPlace, Provider, Risk, Transport);

@@ -9,9 +9,9 @@ use serde::{
     de::{Error, SeqAccess, Visitor},
 };
 
-use crate::fault::quoted;
+use crate::{check_slug, fault::quoted};
 
-/// Which of a project's secrets, or of its skills, an agent gets.
+/// Which of a project's secrets, skills or connectors an agent gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selection {
     All,
@@ -54,6 +54,7 @@ pub(crate) trait Item {
 
 pub(crate) struct SecretName;
 pub(crate) struct SkillName;
+pub(crate) struct Slug;
 pub(crate) struct Host;
 
 impl Item for SecretName {
@@ -75,6 +76,14 @@ impl Item for SkillName {
     fn check(name: &str) -> Result<(), String> {
         let is_path = name.contains('/');
         (!is_path).then_some(()).ok_or_else(|| format!("{} is a path. Write the skill's name alone.", quoted(name)))
+    }
+}
+
+impl Item for Slug {
+    const EVERY: &str = "all";
+
+    fn check(slug: &str) -> Result<(), String> {
+        check_slug(slug).map(drop)
     }
 }
 

@@ -7,15 +7,16 @@ use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use crate::{
-    Agent, Fault, Files, Network, Selection, did_you_mean,
+    Agent, Config, Connector, Declaration, Fault, Files, Network, Policy, Selection, did_you_mean,
     fault::quoted,
     files::read_text,
-    lists::{Host, SecretName, SkillName, WordOrList},
+    lists::{Host, SecretName, SkillName, Slug, WordOrList},
     yaml::{self, fault_at},
 };
 
 const MAX_KIB: u64 = 256;
 const MAX_AGENTS: usize = 100;
+const MAX_CONNECTORS: usize = 200;
 /// The one agent of a project that declares none.
 const BUILDER: &str = "builder";
 
@@ -33,6 +34,11 @@ struct Manifest {
     /// Each agent by its name. Its prompt is `agents/<name>.md`.
     #[schemars(with = "Option<BTreeMap<String, Option<AgentEntry>>>")]
     agents: Option<BTreeMap<AgentName, Spanned<Option<AgentEntry>>>>,
+    /// Each outside service by its slug, which starts the names of its actions.
+    #[schemars(with = "Option<BTreeMap<String, Declaration>>")]
+    connectors: Option<BTreeMap<String, Spanned<Declaration>>>,
+    /// Which connector calls run, ask or are blocked. Without it, reads run and everything else asks.
+    policy: Option<Policy>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -42,6 +48,10 @@ struct AgentEntry {
     /// `<provider>/<model>`. By default, the project's model, or else the account's.
     #[schemars(with = "Option<String>")]
     model: Option<ModelId>,
+    /// The connectors that it may call. By default, all.
+    #[serde(deserialize_with = "WordOrList::given")]
+    #[schemars(schema_with = "WordOrList::<Slug>::schema")]
+    connectors: Option<WordOrList<Slug>>,
     /// The secrets that its sandbox gets as environment variables. By default, none.
     #[serde(deserialize_with = "WordOrList::given")]
     #[schemars(schema_with = "WordOrList::<SecretName>::schema")]
@@ -109,20 +119,65 @@ fn locate(files: &dyn Files) -> Result<Option<String>, Fault> {
     }
 }
 
-/// The agents without their prompts: the default one, and then the rest as they are written.
-pub(crate) fn read_agents(files: &dyn Files) -> Result<Vec<Agent>, Fault> {
-    let path = locate(files)?;
-    let text = path.as_ref().map(|path| read_text(files, path, MAX_KIB)).transpose()?.unwrap_or_default();
-    let path = &path.unwrap_or_default();
-    let Manifest { version, default_agent, agents } = yaml::parse::<Option<_>>(path, &text)?.unwrap_or_default();
-    let fault = |location, cause| Err(fault_at(path, Some(location), cause));
+/// The manifest's path and text. A project with none has an empty one.
+pub(crate) fn read_manifest(files: &dyn Files) -> Result<(String, String), Fault> {
+    match locate(files)? {
+        Some(path) => read_text(files, &path, MAX_KIB).map(|text| (path, text)),
+        None => Ok(("beeuni.yaml".into(), String::new())),
+    }
+}
 
+/// All that the manifest alone declares: so no prompts, and no skills.
+pub(crate) fn parse_manifest(path: &str, text: &str, files: &dyn Files) -> Result<Config, Fault> {
+    let Manifest { version, default_agent, agents, connectors, policy } =
+        yaml::parse::<Option<_>>(path, text)?.unwrap_or_default();
     if let Some(version) = version.filter(|version| !matches!(version.value.trim(), "1" | "1.0")) {
         let cause = format!("This Beeuni does not read version {}. Write `version: 1`.", quoted(&version.value));
-        return fault(version.referenced, cause);
+        return Err(fault_at(path, Some(version.referenced), cause));
     }
-    let mut entries: Vec<_> = agents.into_iter().flatten().collect();
+    Ok(Config {
+        agents: check_agents(path, as_written(agents), default_agent)?,
+        connectors: check_connectors(path, as_written(connectors), files)?,
+        policy: policy.unwrap_or_default(),
+        agents_md: None,
+        skills: Vec::new(),
+        broken_skills: Vec::new(),
+    })
+}
+
+fn as_written<K, V>(entries: Option<BTreeMap<K, Spanned<V>>>) -> Vec<(K, Spanned<V>)> {
+    let mut entries: Vec<_> = entries.into_iter().flatten().collect();
     entries.sort_by_key(|(_, entry)| (entry.referenced.line(), entry.referenced.column()));
+    entries
+}
+
+fn check_connectors(
+    path: &str,
+    entries: Vec<(String, Spanned<Declaration>)>,
+    files: &dyn Files,
+) -> Result<Vec<Connector>, Fault> {
+    let mut connectors: Vec<Connector> = Vec::new();
+    for (slug, Spanned { value, referenced, .. }) in entries {
+        let fault = |cause| fault_at(path, Some(referenced), cause);
+        if connectors.len() == MAX_CONNECTORS {
+            return Err(fault(format!("A project has at most {MAX_CONNECTORS} connectors. Remove some.")));
+        }
+        let connector = Connector::new(&slug, value, files).map_err(fault)?;
+        if connectors.iter().any(|other| other.slug == connector.slug) {
+            return Err(fault(format!("Two connectors are named `{slug}`, letter case aside. Rename one.")));
+        }
+        connectors.push(connector);
+    }
+    Ok(connectors)
+}
+
+/// The default one, and then the rest as they are written.
+fn check_agents(
+    path: &str,
+    entries: Vec<(AgentName, Spanned<Option<AgentEntry>>)>,
+    default_agent: Option<Spanned<String>>,
+) -> Result<Vec<Agent>, Fault> {
+    let fault = |location, cause| Err(fault_at(path, Some(location), cause));
     let mut agents: Vec<Agent> = Vec::new();
     for (AgentName(name), entry) in entries {
         if agents.len() == MAX_AGENTS {
@@ -152,15 +207,20 @@ pub(crate) fn read_agents(files: &dyn Files) -> Result<Vec<Agent>, Fault> {
 impl AgentEntry {
     fn into_agent(self, name: String) -> Agent {
         let secrets = self.secrets.map_or(Some(Vec::new()), |secrets| secrets.0);
-        // A skill's name is its folder's, in lower case.
-        let skills = self.skills.and_then(|skills| Some(skills.0?.iter().map(|name| name.to_lowercase()).collect()));
         Agent {
             name,
             model: self.model.map(|model| model.0),
             secrets: secrets.map_or(Selection::All, Selection::Only),
-            skills: skills.map_or(Selection::All, Selection::Only),
+            skills: in_lower_case(self.skills),
+            connectors: in_lower_case(self.connectors),
             network: self.network.and_then(|network| network.0).map_or(Network::Public, Network::Only),
             prompt: None,
         }
     }
+}
+
+/// Skills and connectors are named in lower case, and an agent that lists none has all.
+fn in_lower_case<I>(listed: Option<WordOrList<I>>) -> Selection {
+    let names = listed.and_then(|listed| listed.0);
+    names.map_or(Selection::All, |names| Selection::Only(names.iter().map(|name| name.to_lowercase()).collect()))
 }

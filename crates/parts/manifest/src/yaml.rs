@@ -9,7 +9,7 @@ const MAX_DEPTH: usize = 16;
 const MAX_NODES: usize = 50_000;
 
 pub(crate) fn parse<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, Fault> {
-    let mut options = serde_saphyr::options! { with_snippet: false, emit_comments: false };
+    let mut options = serde_saphyr::options! { with_snippet: false, emit_comments: false, strict_booleans: true };
     options.budget = serde_saphyr::budget! { max_depth: MAX_DEPTH, max_nodes: MAX_NODES };
     // Text that was copied from a web page has these in place of spaces.
     serde_saphyr::from_str_with_options(&text.replace('\u{a0}', " "), options)

@@ -18,6 +18,7 @@ static UNDECLARED: Agent = Agent {
     model: None,
     secrets: Selection::Only(Vec::new()),
     skills: Selection::Only(Vec::new()),
+    connectors: Selection::Only(Vec::new()),
     network: Network::Only(Vec::new()),
     prompt: None,
 };
@@ -55,6 +56,7 @@ async fn list_agents(service: Arc<Projects>, Call { proof, .. }: Call<ListAgents
         model: agent.model.clone(),
         secrets: selected(&agent.secrets),
         skills: selected(&agent.skills),
+        connectors: selected(&agent.connectors),
         network: match &agent.network {
             Network::Public => Choice::Word("public".into()),
             Network::Only(hosts) => listed(hosts),

@@ -12,6 +12,7 @@ use beeuni_manifest::STARTER;
 
 use crate::{
     Projects,
+    connectors::keep_rows,
     deletion::{PURGE, RESTORABLE_FOR},
     import::Upstream,
     repository::Repository,
@@ -73,6 +74,7 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     let row = params![project_id, account_id, name, main.branch, main.commit, url, login, core.clock.now()];
     tx.execute(INSERT, row).await?;
     tx.execute(MANAGE, params![project_id, account_id, caller.user_id, ProjectRole::Manager]).await?;
+    keep_rows(&tx, project_id, &[], &config, writer.is_by_person()).await?;
     core.jobs.cancel(&tx, PURGE, project_id.as_str()).await?;
     tx.commit(name).await?;
 

@@ -2,6 +2,7 @@
 
 mod agents;
 mod cache;
+mod connectors;
 mod create;
 mod deletion;
 mod files;
@@ -19,6 +20,7 @@ use std::{path::Path, sync::Arc};
 use beeuni_api::ProjectId;
 use beeuni_core::{Core, Result, Routes};
 use beeuni_manifest::Config;
+pub use connectors::{duplicate, needs_a_person};
 pub use deletion::{PROJECT_DELETED, PROJECT_PURGED, RESTORABLE_FOR};
 pub use secrets::{Masker, TOKEN_VARIABLE};
 pub use state::ProjectState;

@@ -5,7 +5,12 @@ use beeuni_core::{Allowed, Result, audit::Writer};
 use beeuni_db::{Sql, params, sql};
 use beeuni_manifest::Config;
 
-use crate::{Projects, repository::Incoming, state::ProjectRow};
+use crate::{
+    Projects,
+    connectors::{keep_rows, require_policy_intact},
+    repository::Incoming,
+    state::ProjectRow,
+};
 
 pub(crate) struct Move<'a> {
     /// Where the caller saw the branch.
@@ -27,7 +32,12 @@ impl Projects {
             "UPDATE projects SET main_commit = $3
              WHERE project_id = $1 AND main_commit = $2 AND deleted_at IS NULL AND ($4 OR NOT protect_main)"
         );
-        let ProjectRow { project_id, default_branch: main, protect_main, .. } = self.row(proof.project_id).await?;
+        let row = self.row(proof.project_id).await?;
+        let ProjectRow { project_id, default_branch: ref main, protect_main, .. } = row;
+        let overtaken = || Problem::conflict(format!("{main} changed meanwhile. Pull, and try again.")).into();
+        if row.main_commit != from {
+            return Err(overtaken());
+        }
         let is_forward = objects.descends(to, from).await?;
         if protect_main && !is_forward {
             let detail = format!(
@@ -36,13 +46,17 @@ impl Projects {
             );
             return Err(Problem::conflict(detail).with_code("not_fast_forward").into());
         }
-        let config = objects.config_at(to).await?;
+        let (before, config) = (self.config(&row).await?, objects.config_at(to).await?);
+        if !writer.is_by_person() {
+            require_policy_intact(&before, &config)?;
+        }
         objects.admit().await?;
 
         let tx = writer.begin().await?;
         if tx.execute(SWAP, params![project_id, from, to, is_forward]).await? == 0 {
-            return Err(Problem::conflict(format!("{main} changed meanwhile. Pull, and try again.")).into());
+            return Err(overtaken());
         }
+        keep_rows(&tx, project_id, &before.connectors, &config, writer.is_by_person()).await?;
         tx.commit(format!("{main} {from}..{to}")).await?;
 
         let warnings = config.warnings();

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, ops::Deref, sync::Arc};
 
-use beeuni_api::{Place, RequestId, audit::Outcome};
+use beeuni_api::{CredentialKind, Place, RequestId, audit::Outcome};
 use beeuni_db::Tx;
 use parking_lot::Mutex;
 
@@ -26,6 +26,14 @@ impl Writer {
 
     pub fn request_id(&self) -> RequestId {
         self.0.record.lock().request_id
+    }
+
+    /// Whether a person makes the call themselves: not an app, a session, or a model that holds their token.
+    pub fn is_by_person(&self) -> bool {
+        use CredentialKind::{BrowserSession, PersonalAccessToken};
+        let record = self.0.record.lock();
+        let kind = record.caller.as_ref().map(|caller| caller.kind);
+        record.mcp_tool.is_none() && matches!(kind, Some(BrowserSession | PersonalAccessToken))
     }
 
     /// Says who makes the call. A public operation does so once it knows.

@@ -82,6 +82,11 @@ impl Repository {
         self.read(move |git| Tree::of(git, commit)?.config()).await
     }
 
+    pub(crate) async fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        let id = object_id(id)?;
+        self.read(move |git| Ok(git.find_blob(id).map_err(Error::internal)?.take_data())).await
+    }
+
     pub(crate) fn bytes_of(&self, blob: Blob) -> Result<Body> {
         match blob {
             Blob::Small(bytes) => Ok(bytes.into()),

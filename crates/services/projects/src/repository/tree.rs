@@ -171,6 +171,10 @@ impl Files for Declarations<'_> {
         self.at(path, EntryKind::File, |node| self.tree.size(node))
     }
 
+    fn version(&self, path: &str) -> Option<String> {
+        self.at(path, EntryKind::File, |node| Ok(node.id.to_string()))
+    }
+
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         self.at(path, EntryKind::File, |node| self.tree.bytes(node))
     }
