@@ -78,6 +78,8 @@ pub enum Credentials {
     NotSessions,
     /// A browser session or a personal access token: for what could outlive, or widen, a lesser credential.
     Person,
+    /// The same, and never through an MCP tool: for what a model must not decide for itself.
+    Human,
     Browser,
     /// A session's token, held by the built-in agent and not by a command in the sandbox.
     Agent,
@@ -92,6 +94,8 @@ pub enum Holders {
     Project(ProjectRole),
     /// The session's owner, while they have this role on its project.
     Session(ProjectRole),
+    /// The project's managers, and the person for whom the call was made while they have this role.
+    Approval(ProjectRole),
 }
 
 impl Holders {
@@ -101,6 +105,7 @@ impl Holders {
             Self::Account(_) => "{accountId}",
             Self::Project(_) => "{projectId}",
             Self::Session(_) => "{sessionId}",
+            Self::Approval(_) => "{approvalId}",
         }
     }
 }
@@ -169,6 +174,7 @@ macro_rules! permissions {
     (@scope Account) => { InAccount };
     (@scope Project) => { InProject };
     (@scope Session) => { InSession };
+    (@scope Approval) => { InProject };
     (@scope $other:ident) => { Anywhere };
     (@reads reads) => { true };
     (@reads changes) => { false };
@@ -261,6 +267,11 @@ permissions! {
     ManageSession = "session.manage", changes, Session(ProjectRole::Member);
     /// Bring back a deleted session.
     RestoreSession = "session.restore", changes, Session(ProjectRole::Member);
+
+    /// See a connector call that is held for approval.
+    ReadApproval = "approval.read", reads, Approval(ProjectRole::Viewer);
+    /// Approve or deny it.
+    AnswerApproval = "approval.answer", changes, Approval(ProjectRole::Member);
 }
 
 /// The part of a person's access that a connected app was given.

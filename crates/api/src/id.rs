@@ -104,6 +104,13 @@ macro_rules! ids {
     )*};
 }
 
+impl ApprovalId {
+    /// Its page in the web app.
+    pub fn url(&self, public_url: &str) -> String {
+        format!("{public_url}/approvals/{self}")
+    }
+}
+
 ids! {
     AccountId: "acc_", "account", "List yours with `beeuni accounts ls`.";
     ApprovalId: "apr_", "approval", "List those that wait with `beeuni review ls`.";

@@ -15,12 +15,14 @@ mod text;
 mod time;
 
 pub mod accounts;
+pub mod attachments;
 pub mod audit;
 pub mod connectors;
 pub mod files;
 pub mod oauth;
 pub mod projects;
 pub mod providers;
+pub mod review;
 pub mod routes;
 pub mod sandbox;
 pub mod secrets;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Done, Events, Name, ProjectId, SessionId, Timestamp, UserId, can,
+    ApprovalId, Done, Events, Name, ProjectId, SessionId, Timestamp, UserId, can,
     operation::{operation, types},
     words,
 };
@@ -193,7 +193,7 @@ words! {
 }
 
 words! {
-    WaitKind { Question = "question" }
+    WaitKind { Question = "question", Approval = "approval" }
 }
 
 types! {
@@ -224,9 +224,12 @@ types! {
     }
     SessionPage { sessions: Vec<Session>, next_cursor: Option<SessionId> }
 
-    /// Something that only a person can settle. `SendMessage` answers a question.
+    /// Something that only a person can settle. `SendMessage` answers a question, and a person answers an approval
+    /// at its `url`.
     Waiting {
         kind: WaitKind,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        approval_id: Option<ApprovalId>,
         text: String,
         /// Answers that the agent suggests.
         options: Vec<String>,

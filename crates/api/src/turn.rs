@@ -41,6 +41,8 @@ pub struct Brief {
     pub agents_md: Option<String>,
     /// The project's skills that this agent may use. The agent lists the platform's guides itself.
     pub skills: Vec<SkillSummary>,
+    /// The slugs of the connectors that this agent may use.
+    pub connectors: Vec<String>,
     /// The session's choice, or else its agent's. Without one, the project's or the account's default is used.
     pub model: Option<String>,
     /// The most model calls in this turn.
@@ -56,7 +58,8 @@ pub struct SkillSummary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Finished,
-    /// The last entry is an [`Entry::Question`]. The next message answers it, as an ordinary turn.
+    /// It waits for a person, after an [`Entry::Question`] or a call that was held for approval. The answer starts
+    /// another turn.
     Asked,
     Interrupted,
 }
@@ -119,6 +122,10 @@ pub enum Entry {
         text: String,
         choices: Vec<String>,
     },
+    /// News from Beeuni that the agent acts on, such as the answer to an approval.
+    Notice {
+        text: String,
+    },
     /// For the model, stands in for all entries before it.
     Compaction {
         summary: String,
@@ -135,6 +142,7 @@ impl Entry {
         };
         match self {
             Self::User { text }
+            | Self::Notice { text }
             | Self::ToolResult(ToolResult { text, .. })
             | Self::Compaction { summary: text, .. } => {
                 apply(text);

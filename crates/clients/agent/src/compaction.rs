@@ -76,6 +76,7 @@ fn render(entry: &Entry) -> String {
     let tagged = |tag: &str, text: &str| format!("<{tag}>\n{text}\n</{tag}>\n");
     match entry {
         Entry::User { text } => tagged("person", text),
+        Entry::Notice { text } => tagged("beeuni", text),
         Entry::Assistant(answer) => {
             let calls =
                 answer.tool_calls().map(|call| format!("\n{}({})", call.name, clip(&call.arguments, MAX_TOOL_BYTES)));

@@ -14,6 +14,7 @@ pub(crate) fn messages(history: &[Entry]) -> Vec<Message> {
     for entry in history {
         match entry {
             Entry::User { text } => messages.push(Message::User { text: text.clone() }),
+            Entry::Notice { text } => messages.push(Message::User { text: format!("[From Beeuni: {text}]") }),
             Entry::Assistant(answer) => {
                 messages.push(Message::Assistant(answer.clone()));
                 messages.extend(remark_on(answer).map(|remark| Message::User { text: remark.into() }));

@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use beeuni_api::{Problem, skills::ListSystemSkills, turn::Turn};
 
+use crate::tools::has_connectors;
+
 const MAX_SKILLS: usize = 100;
 /// It is about tools that this agent does not have.
 const GUIDE_FOR_MCP_CLIENTS: &str = "beeuni";
@@ -12,6 +14,10 @@ pub(crate) async fn system(Turn { client, brief, .. }: &Turn) -> Result<String, 
     let mut prompt = include_str!("../prompts/system.md")
         .replace("{branch}", &brief.branch)
         .replace("{default_branch}", &brief.default_branch);
+
+    if has_connectors(brief) {
+        prompt += &include_str!("../prompts/connectors.md").replace("{connectors}", &brief.connectors.join(", "));
+    }
 
     prompt +=
         "\n# Skills\n\nA skill holds instructions for one kind of task. When one fits, load it with `skill` first.\n\n";

@@ -30,7 +30,7 @@ pub(crate) async fn run(mut turn: Turn) -> Result<Ending, Problem> {
     let model = turn.client.call(choice).await?;
     let conversation = Conversation {
         system: prompt::system(&turn).await?,
-        tools: tools::definitions(),
+        tools: tools::definitions(&turn.brief),
         messages: history::messages(&turn.history),
     };
     Work { turn, model, conversation }.run().await
@@ -75,13 +75,16 @@ impl Work {
             let Some(mut answer) = self.next_answer().await? else { return Ok(Ending::Interrupted) };
             history::give_unique_ids(&mut answer, &self.turn.history);
             self.store(Entry::Assistant(answer.clone())).await?;
-            self.run_calls(&answer).await?;
+            let awaits_approval = self.run_calls(&answer).await?;
 
             if let Some(ending) = ending(&self.turn.history) {
                 return ending;
             }
             if self.turn.interrupt.is_cancelled() {
                 return Ok(Ending::Interrupted);
+            }
+            if awaits_approval {
+                return Ok(Ending::Asked);
             }
             let is_fruitless = answer.stop == Stop::Length || history::remark_on(&answer).is_some();
             fruitless = if is_fruitless { fruitless + 1 } else { 0 };
@@ -130,9 +133,10 @@ impl Work {
     }
 
     /// Gives every call a result, whether or not it runs. These are the model's own calls, not the masked copies.
-    async fn run_calls(&mut self, answer: &Answer) -> Result<(), Problem> {
+    /// Says whether any of them waits for approval.
+    async fn run_calls(&mut self, answer: &Answer) -> Result<bool, Problem> {
         let calls: Vec<&ToolCall> = answer.tool_calls().collect();
-        let mut question = None;
+        let (mut question, mut awaits_approval) = (None, false);
         for (at, call) in calls.iter().enumerate() {
             let mut output = if self.turn.interrupt.is_cancelled() {
                 Output::error("Not run: the person interrupted the turn.")
@@ -144,12 +148,13 @@ impl Work {
                 tools::run(&self.turn, &self.model, call).await?
             };
             question = question.or(output.question.take());
+            awaits_approval |= output.awaits_approval;
             self.store(Entry::ToolResult(output.answering(call))).await?;
         }
-        match question {
-            Some(question) => self.store(question).await,
-            None => Ok(()),
+        if let Some(question) = question {
+            self.store(question).await?;
         }
+        Ok(awaits_approval)
     }
 
     async fn store(&mut self, entry: Entry) -> Result<(), Problem> {

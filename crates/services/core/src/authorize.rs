@@ -3,8 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use beeuni_api::{
-    AccountId, AccountRole, CredentialKind, Credentials, Holders, Permission, Permit, Place, Problem, ProjectId,
-    ProjectRole, Scope, SessionId, Timestamp, UserId,
+    AccountId, AccountRole, ApprovalId, CredentialKind, Credentials, Holders, McpTool, Permission, Permit, Place,
+    Problem, ProjectId, ProjectRole, Request, Scope, SessionId, Timestamp, UserId,
 };
 use beeuni_db::{Query, Sql, params, sql};
 use serde::Deserialize;
@@ -102,11 +102,17 @@ impl Core {
                     (SELECT role FROM project_access WHERE project_id = s.project_id AND user_id = $2) AS project_role
              FROM sessions AS s JOIN projects AS p ON p.project_id = s.project_id WHERE s.session_id = $1"
         );
+        const APPROVAL: Sql = sql!(
+            "SELECT p.account_id, p.project_id, a.session_id, a.user_id AS owner_id, p.deleted_at AS project_deleted_at,
+                    (SELECT role FROM project_access WHERE project_id = a.project_id AND user_id = $2) AS project_role
+             FROM approvals AS a JOIN projects AS p ON p.project_id = a.project_id WHERE a.approval_id = $1"
+        );
         let (statement, absent) = match permission.holders() {
             Holders::Everyone | Holders::Operators => return Ok(Standing::default()),
             Holders::Account(_) => (ACCOUNT, target.parse::<AccountId>()?.not_found()),
             Holders::Project(_) => (PROJECT, target.parse::<ProjectId>()?.not_found()),
             Holders::Session(_) => (SESSION, target.parse::<SessionId>()?.not_found()),
+            Holders::Approval(_) => (APPROVAL, target.parse::<ApprovalId>()?.not_found()),
         };
         Ok(self.db.recall(statement, params![target, caller.user_id]).await?.pop().ok_or(absent)?)
     }
@@ -150,6 +156,7 @@ impl Standing {
                 .then(|| format!("Ask an owner of the account for the role `{least}` on it.")),
             Holders::Project(least) => self.role_obstacle(caller, least),
             Holders::Session(least) => self.role_obstacle(caller, least).or_else(|| self.privacy_obstacle(caller)),
+            Holders::Approval(least) => self.role_obstacle(caller, least).or_else(|| self.approval_obstacle(caller)),
         }
     }
 
@@ -167,14 +174,28 @@ impl Standing {
         let is_family = caller.session_id.is_none_or(|own| [self.session_id, self.parent_id].contains(&Some(own)));
         (!is_family).then(|| "A session reaches only itself and the sessions that it started.".into())
     }
+
+    fn approval_obstacle(&self, caller: &Caller) -> Option<String> {
+        if caller.session_id.is_some() {
+            return (caller.session_id != self.session_id).then(|| "A session sees only its own approvals.".into());
+        }
+        let is_theirs = self.owner_id == Some(caller.user_id) || self.project_role == Some(ProjectRole::Manager);
+        (!is_theirs).then(|| "An approval is for the person whose call it holds, and the project's managers.".into())
+    }
 }
 
-pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, channel: Channel) -> Result<(), Problem> {
+pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, request: &Request) -> Result<(), Problem> {
     use CredentialKind::{BrowserSession, PersonalAccessToken, SessionToken};
+    let refuse = |detail: String| Err(Problem::forbidden(detail).with_code("credential_not_allowed"));
+    if allowed == Credentials::Human && request.extensions().get::<McpTool>().is_some() {
+        let next_step = "Ask a person to do it in the web app, or in a terminal of their own.";
+        return refuse(format!("No call through MCP may do this, whatever its token. {next_step}"));
+    }
+    let channel = Channel::of(request);
     let (is_admitted, next_step) = match allowed {
         Credentials::None | Credentials::Direct | Credentials::Any => return Ok(()),
         Credentials::NotSessions => (caller.kind != SessionToken, "Ask a person to do it."),
-        Credentials::Person => (
+        Credentials::Person | Credentials::Human => (
             matches!(caller.kind, BrowserSession | PersonalAccessToken),
             "A person does it in the web app, or with a personal access token.",
         ),
@@ -184,6 +205,5 @@ pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, channel: C
     if is_admitted {
         return Ok(());
     }
-    let detail = format!("A credential of the kind `{}` may not do this. {next_step}", caller.kind);
-    Err(Problem::forbidden(detail).with_code("credential_not_allowed"))
+    refuse(format!("A credential of the kind `{}` may not do this. {next_step}", caller.kind))
 }

@@ -23,6 +23,9 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(3600);
 #[derive(Clone, Copy, Debug)]
 pub struct JobKind(pub &'static str);
 
+/// Scheduled by connectors and worked by sessions. The key is the session whose held call a person has answered.
+pub const APPROVAL_ANSWERED: JobKind = JobKind("approval.answered");
+
 /// A job that this server has claimed.
 #[derive(Clone, Debug)]
 pub struct Job {

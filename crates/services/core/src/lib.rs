@@ -28,7 +28,7 @@ use beeuni_net::Egress;
 pub use call::{Call, PublicCall};
 pub use clock::Clock;
 pub use error::{Error, Result};
-pub use jobs::{Job, JobKind, Jobs};
+pub use jobs::{APPROVAL_ANSWERED, Job, JobKind, Jobs};
 pub use registry::Routes;
 pub use schema::MIGRATIONS;
 pub use signals::{Signals, Subscription};

@@ -102,7 +102,7 @@ impl Core {
         writer.locate(standing.place());
 
         self.require_own_origin(&caller, request)?;
-        admit_credential(spec.credentials, &caller, Channel::of(request))?;
+        admit_credential(spec.credentials, &caller, request)?;
         standing.permits(&caller, permission)?;
         Ok((caller, standing.place()))
     }

@@ -14,4 +14,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0003_sessions",
     "0004_gateway",
     "0005_connectors",
+    "0007_approvals",
 };

@@ -2,6 +2,7 @@
 //!
 //! Every change to a session locks its row first, and signals the session's id once it has committed.
 
+mod approvals;
 mod caps;
 mod control;
 mod deletion;
@@ -63,6 +64,7 @@ impl Sessions {
         queue::mount(routes, &sessions);
         control::mount(routes, &sessions);
         deletion::mount(routes, &sessions);
+        approvals::mount(&sessions);
         eviction::mount(&sessions);
         turn::mount(&sessions);
         sessions

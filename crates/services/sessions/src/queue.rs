@@ -73,6 +73,11 @@ impl Locked<'_> {
         let text = self.tx.one(TAKE, params![self.row.session_id]).await?;
         self.append(&Record::Entry(Entry::User { text })).await?;
         self.row.queued -= 1;
+        self.begin_turn().await
+    }
+
+    /// For a session that is idle, and whose transcript ends with something for the agent to act on.
+    pub async fn begin_turn(&mut self) -> Result<()> {
         self.row.phase = Phase::Queued;
         self.row.last_turn_error = None;
         self.core.jobs.schedule(self.tx, TURN, self.row.session_id.as_str(), self.row.updated_at).await
@@ -105,6 +110,10 @@ impl Locked<'_> {
             self.append(&Record::Note(note)).await?;
         }
         self.row.phase = Phase::Idle;
-        if halt == Some(Halt::Stop) { Ok(()) } else { self.go_on().await }
+        match (self.hear_answers().await?, halt) {
+            (_, Some(Halt::Stop)) => Ok(()),
+            (true, None) => self.begin_turn().await,
+            _ => self.go_on().await,
+        }
     }
 }

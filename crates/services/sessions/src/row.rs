@@ -1,7 +1,9 @@
 //! A session's row: reading it, changing it under its lock, and showing it to callers.
 
+use std::collections::BTreeMap;
+
 use beeuni_api::{
-    ProjectId, SessionId, Timestamp, UserId,
+    ApprovalId, ProjectId, SessionId, Timestamp, UserId,
     sessions::{Session, SessionState, SessionStatus, TurnState, WaitKind, Waiting, branch_name},
 };
 use beeuni_core::{Core, Result};
@@ -10,14 +12,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::Sessions;
 
-/// Selects [`Row`]s.
+/// Selects [`Row`]s. One statement reads all of a row, so that no answer is seen as neither awaited nor acted on.
 macro_rules! select_rows {
     ($condition:literal) => {
         beeuni_db::sql!(concat!(
             "SELECT session_id, project_id, owner_id, parent_id, root_id, agents, model, base_commit, title, phase,
                     halt, question, last_turn_error, last_seq, message_count, history_from, created_at, updated_at,
                     deleted_at, (SELECT email FROM users WHERE user_id = owner_id) AS owner,
-                    (SELECT count(*) FROM queued_messages AS m WHERE m.session_id = sessions.session_id) AS queued
+                    (SELECT count(*) FROM queued_messages AS m WHERE m.session_id = sessions.session_id) AS queued,
+                    (SELECT '{' || coalesce(string_agg('\"' || approval_id || '\":\"' || tool || '\"', ','), '') || '}'
+                     FROM approvals AS a
+                     WHERE a.session_id = sessions.session_id AND is_awaited AND status = 'pending') AS held_calls,
+                    EXISTS (SELECT 1 FROM approvals AS a
+                            WHERE a.session_id = sessions.session_id AND is_awaited AND status <> 'pending')
+                    AS has_answers
              FROM sessions WHERE ",
             $condition
         ))
@@ -61,6 +69,10 @@ pub(crate) struct Row {
     pub model: Option<String>,
     pub base_commit: String,
     pub queued: u32,
+    /// The action of each call that waits for approval.
+    pub held_calls: BTreeMap<ApprovalId, String>,
+    /// Whether an approval has been answered that the session has yet to hear of.
+    pub has_answers: bool,
     pub created_at: Timestamp,
 
     // What `Locked::save` writes.
@@ -80,6 +92,11 @@ impl Row {
     pub async fn load(db: &impl Query, session_id: SessionId) -> Result<Self> {
         const LOAD: Sql = select_rows!("session_id = $1");
         Ok(db.optional(LOAD, params![session_id]).await?.ok_or_else(|| session_id.not_found())?)
+    }
+
+    /// Whether no turn runs, or is about to.
+    pub fn is_at_rest(&self) -> bool {
+        self.phase == Phase::Idle && !self.has_answers
     }
 
     pub fn agent(&self) -> &str {
@@ -148,10 +165,18 @@ impl Sessions {
 
     /// Whether the sandbox runs is not stored, since a crash would make it untrue.
     pub(crate) fn state(&self, row: &Row) -> SessionState {
-        let is_running = row.phase != Phase::Idle || self.sandboxes.is_running(row.session_id);
+        let is_running = !row.is_at_rest() || self.sandboxes.is_running(row.session_id);
         let failure = if is_running { None } else { self.sandboxes.failure(row.session_id) };
-        let waiting = row.question.iter().map(|Question { text, choices }| Waiting {
+        let approvals = row.held_calls.iter().map(|(approval_id, tool)| Waiting {
+            kind: WaitKind::Approval,
+            approval_id: Some(*approval_id),
+            text: format!("A call of {tool} needs a person's approval."),
+            options: Vec::new(),
+            url: approval_id.url(&self.core.public_url),
+        });
+        let question = row.question.iter().map(|Question { text, choices }| Waiting {
             kind: WaitKind::Question,
+            approval_id: None,
             text: text.clone(),
             options: choices.clone(),
             url: self.url(row),
@@ -163,14 +188,14 @@ impl Sessions {
                 None => SessionStatus::Stopped,
             },
             turn: match row.phase {
-                Phase::Idle => TurnState::Idle,
-                Phase::Queued => TurnState::Queued,
+                Phase::Idle if row.is_at_rest() => TurnState::Idle,
+                Phase::Idle | Phase::Queued => TurnState::Queued,
                 Phase::Running if self.live.is_booting(row.session_id) => TurnState::Booting,
                 Phase::Running => TurnState::Running,
             },
             queued: row.queued,
             last_turn_error: failure.or_else(|| row.last_turn_error.clone()),
-            waiting_for: waiting.collect(),
+            waiting_for: question.chain(approvals).collect(),
         }
     }
 

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::{
     Sessions,
     entries::{Backwards, Record, Stored},
-    row::Phase,
+    row::Row,
 };
 
 const MAX_PAGE_BYTES: usize = 2_000_000;
@@ -31,7 +31,7 @@ async fn read_transcript(sessions: Arc<Sessions>, call: Call<ReadTranscript>) ->
     let Call { proof, input, .. } = call;
     let db = &sessions.core.db;
     let patience = Duration::from_secs(input.wait_seconds.unwrap_or(0).min(MAX_WAIT_SECONDS).into());
-    let row = sessions.wait_for(proof.session_id, patience, |row| row.phase == Phase::Idle).await?;
+    let row = sessions.wait_for(proof.session_id, patience, Row::is_at_rest).await?;
     if !patience.is_zero() {
         sessions.core.recheck(&proof).await?;
     }
@@ -90,7 +90,7 @@ pub(crate) fn present(Stored { seq, created_at, record, .. }: Stored, tool_bytes
         Record::Entry(Entry::Compaction { summary, .. }) => {
             (Role::System, format!("The conversation was compacted. The agent goes on from this summary:\n\n{summary}"))
         }
-        Record::Note(text) => (Role::System, text),
+        Record::Entry(Entry::Notice { text }) | Record::Note(text) => (Role::System, text),
     };
     SessionEvent::Message(Message { message_id: seq, role, text, tool_calls, created_at })
 }

@@ -149,6 +149,8 @@ impl Sessions {
             project.config.skills.iter().filter(|skill| agents.iter().all(|agent| agent.skills.allows(&skill.name)));
         let skills =
             skills.map(|skill| SkillSummary { name: skill.name.clone(), description: skill.description.clone() });
+        let connectors = project.config.connectors.iter().map(|connector| &connector.slug);
+        let connectors = connectors.filter(|slug| agents.iter().all(|agent| agent.connectors.allows(slug)));
         Ok(Brief {
             project_id: row.project_id,
             session_id: row.session_id,
@@ -157,6 +159,7 @@ impl Sessions {
             agent_prompt: own.prompt.clone(),
             agents_md: project.config.agents_md.clone(),
             skills: skills.collect(),
+            connectors: connectors.cloned().collect(),
             model: row.model.clone().or_else(|| own.model.clone()),
             max_steps: self.caps.max_turn_steps,
         })

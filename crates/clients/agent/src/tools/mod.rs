@@ -2,6 +2,7 @@
 
 mod ask;
 mod commands;
+mod connectors;
 mod files;
 mod search;
 mod skill;
@@ -9,7 +10,7 @@ mod skill;
 use beeuni_api::{
     Client, Problem, SessionId, excerpt,
     providers::{self, Model},
-    turn::{Entry, Image, LABEL_START, Label, ToolCall, ToolResult, Turn},
+    turn::{Brief, Entry, Image, LABEL_START, Label, ToolCall, ToolResult, Turn},
 };
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::de::DeserializeOwned;
@@ -35,19 +36,19 @@ trait Tool: DeserializeOwned + JsonSchema {
 }
 
 macro_rules! tools {
-    ($($name:literal => $tool:ty,)*) => {
-        pub(crate) fn definitions() -> Vec<providers::Tool> {
-            vec![$(define::<$tool>($name)),*]
+    ($($name:literal => $tool:ty $(where $is_offered:expr)?,)*) => {
+        pub(crate) fn definitions(brief: &Brief) -> Vec<providers::Tool> {
+            [$((true $(&& $is_offered(brief))?).then(|| define::<$tool>($name))),*].into_iter().flatten().collect()
         }
 
         async fn dispatch(bench: &Bench<'_>, call: &ToolCall) -> Result<Output, Problem> {
             match call.name.as_str() {
                 $($name => call_tool::<$tool>(bench, call).await,)*
-                other => Err(Problem::not_found(format!(
-                    "There is no tool {}. The tools are: {}.",
-                    excerpt(other),
-                    [$($name),*].join(", ")
-                ))),
+                other => {
+                    let names: Vec<_> = definitions(&bench.turn.brief).into_iter().map(|tool| tool.name).collect();
+                    let (other, names) = (excerpt(other), names.join(", "));
+                    Err(Problem::not_found(format!("There is no tool {other}. The tools are: {names}.")))
+                }
             }
         }
     };
@@ -63,6 +64,14 @@ tools! {
     "grep" => search::Grep,
     "skill" => skill::Skill,
     "ask" => ask::Ask,
+    "search_connector_actions" => connectors::Search where has_connectors,
+    "describe_connector_action" => connectors::Describe where has_connectors,
+    "call_connector" => connectors::Call where has_connectors,
+    "upload_connector_attachment" => connectors::Upload where has_connectors,
+}
+
+pub(crate) fn has_connectors(brief: &Brief) -> bool {
+    !brief.connectors.is_empty()
 }
 
 /// What a tool works with.
@@ -106,6 +115,8 @@ pub(crate) struct Output {
     is_error: bool,
     /// Ends the turn.
     pub(crate) question: Option<Entry>,
+    /// Ends the turn, once the calls that came with this one have run.
+    pub(crate) awaits_approval: bool,
 }
 
 impl Output {

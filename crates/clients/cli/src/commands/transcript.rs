@@ -49,6 +49,9 @@ pub fn tool_call(call: &ToolCall) -> String {
 }
 
 pub fn question(session_id: SessionId, waiting: &Waiting) -> String {
+    if let Some(approval_id) = waiting.approval_id {
+        return format!("{} Open {}, or run `beeuni review show {approval_id}`.", waiting.text, waiting.url);
+    }
     let options: String = waiting.options.iter().map(|option| format!("\n  - {option}")).collect();
     format!("The agent asks: {}{options}\nAnswer with `beeuni chat {session_id} --prompt <answer>`.", waiting.text)
 }

@@ -4,9 +4,10 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use beeuni_api::{
-    Body, Download, Problem, SessionId, excerpt,
+    Body, Download, Problem, SessionId,
+    attachments::decode_base64,
+    excerpt,
     files::{EntryKind, FileContent, FileEntry, FileListing, Pager, Window},
     page_size,
     sandbox::{
@@ -58,15 +59,12 @@ async fn download_file(sandboxes: Arc<Sandboxes>, call: Call<DownloadSandboxFile
 
 async fn write_file(sandboxes: Arc<Sandboxes>, call: Call<WriteSandboxFile>) -> Result<WrittenFile> {
     let WriteSandboxFile { path, content, encoding, .. } = call.input;
-    let mut content = content.into_bytes();
-    if encoding == Some(Encoding::Base64) {
-        // The `base64` command breaks lines, and some encoders leave out the padding.
-        content.retain(|byte| !byte.is_ascii_whitespace());
-        while content.pop_if(|byte| *byte == b'=').is_some() {}
-        content = BASE64_STANDARD_NO_PAD.decode(content).map_err(|error| {
+    let content = match encoding {
+        Some(Encoding::Base64) => decode_base64(content).map_err(|error| {
             Problem::invalid_input(format!("`content` is not base64 ({error}). For text, leave out `encoding`."))
-        })?;
-    }
+        })?,
+        _ => content.into_bytes(),
+    };
     if content.len() > MAX_WRITE_BYTES {
         let detail = format!("The file is over {} MiB. Write it in parts, and join them.", MAX_WRITE_BYTES >> 20);
         return Err(Problem::too_large(detail).into());
