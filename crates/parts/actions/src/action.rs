@@ -6,7 +6,7 @@ use beeuni_manifest::{Auth, Risk};
 use serde_json::value::RawValue;
 use url::Url;
 
-use crate::HttpOperation;
+use crate::{HttpOperation, Validators};
 
 /// All that a service offers.
 #[derive(Debug, Default)]
@@ -20,6 +20,7 @@ pub struct Description {
     pub base_url: Option<Url>,
     /// The credential that the description asks for.
     pub auth: Option<Auth>,
+    pub validators: Validators,
 }
 
 /// Schemas that actions share, each of which they name as `#/$defs/<name>`. Text takes far less room than a tree.

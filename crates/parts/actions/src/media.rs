@@ -1,5 +1,7 @@
 //! What a media type says about how to write a body.
 
+pub(crate) const BYTES: &str = "application/octet-stream";
+pub(crate) const MULTIPART_FORM: &str = "multipart/form-data";
 pub(crate) const JSON: &str = "application/json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

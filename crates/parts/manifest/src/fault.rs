@@ -30,7 +30,7 @@ impl fmt::Display for Fault {
 impl std::error::Error for Fault {}
 
 /// The start of a user's text, in backticks.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("`{}`", text.chars().take(80).collect::<String>())
 }
 

@@ -20,7 +20,7 @@ use crate::{
 use style::{Escape, Pair};
 
 /// They frame the message or carry the credential, so a description that lists them as parameters is not followed.
-const OWN_HEADERS: [&str; 13] = [
+pub(crate) const OWN_HEADERS: [&str; 13] = [
     "accept-encoding",
     "authorization",
     "connection",

@@ -1,0 +1,139 @@
+//! The keywords that hold no schema, as JSON Schema 2020-12 writes them. Those that make no sense are left out.
+
+use serde_json::{Map, Value, json};
+
+use crate::document::{is_set, items, scalar_text};
+
+const MAX_EXAMPLE_BYTES: usize = 300;
+const FILE_HINT: &str = r#"A file: upload it as an attachment, and pass {"$beeuni_attachment": "<id>"}."#;
+
+pub(super) fn convert(source: &Value) -> Map<String, Value> {
+    let mut schema = Map::new();
+    let mut types = types(&source["type"]);
+    let choices = choices(source, &types);
+    if !types.is_empty() && !types.contains(&"null") && is_nullable(source) {
+        types.push("null");
+    }
+    match types[..] {
+        [] => None,
+        [one] => schema.insert("type".into(), one.into()),
+        _ => schema.insert("type".into(), types.into()),
+    };
+    match choices.as_deref() {
+        None => None,
+        Some([one]) if source.get("const").is_some() => schema.insert("const".into(), one.clone()),
+        Some(choices) => schema.insert("enum".into(), choices.into()),
+    };
+    for (keyword, value) in source.as_object().into_iter().flatten() {
+        if is_sound(keyword, value) {
+            schema.insert(keyword.clone(), value.clone());
+        }
+    }
+    let example = source.get("example").or(items(&source["examples"]).first());
+    if let Some(example) = example.filter(|example| is_short(example)) {
+        schema.insert("examples".into(), json!([example]));
+    }
+    mend_bounds(source, &mut schema);
+    if is_file(source) {
+        let description = format!("{} {FILE_HINT}", source["description"].as_str().unwrap_or_default());
+        schema.insert("description".into(), description.trim().into());
+    }
+    schema
+}
+
+pub(super) fn is_nullable(source: &Value) -> bool {
+    is_set(&source["nullable"]) || is_set(&source["x-nullable"])
+}
+
+/// As Swagger 2.0, OpenAPI 3.0 and 3.1 each say it.
+pub(super) fn is_file(source: &Value) -> bool {
+    let is_content = |media_type: &str| !media_type.contains("json") && source.get("contentEncoding").is_none();
+    source["type"] == "file"
+        || source["format"] == "binary"
+        || source["contentMediaType"].as_str().is_some_and(is_content)
+}
+
+fn is_sound(keyword: &str, value: &Value) -> bool {
+    match keyword {
+        "title" | "description" | "format" | "contentMediaType" | "contentEncoding" => {
+            value.as_str().is_some_and(|text| !text.is_empty())
+        }
+        "pattern" => value.as_str().is_some_and(|pattern| !is_regex_literal(pattern)),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => value.is_number(),
+        "multipleOf" => value.as_f64().is_some_and(|step| step > 0.0),
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => value.is_u64(),
+        "uniqueItems" | "deprecated" => *value == true,
+        "default" => is_short(value),
+        _ => false,
+    }
+}
+
+fn is_short(value: &Value) -> bool {
+    !value.is_null() && value.to_string().len() <= MAX_EXAMPLE_BYTES
+}
+
+/// `/^\d+$/i`, pasted from a program with its slashes, matches nothing.
+fn is_regex_literal(pattern: &str) -> bool {
+    let flags = pattern.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+    flags.is_some_and(|(_, flags)| flags.chars().all(|flag| "gimsuxy".contains(flag)))
+}
+
+/// Empty for any type, which is also what an unknown one is taken for.
+fn types(written: &Value) -> Vec<&'static str> {
+    let known = |name: &Value| {
+        let name = if name.is_null() { "null" } else { name.as_str()? };
+        let all = ["string", "integer", "number", "boolean", "array", "object", "null"];
+        if name == "file" { Some("string") } else { all.into_iter().find(|known| name.eq_ignore_ascii_case(known)) }
+    };
+    let names = if written.is_string() { std::slice::from_ref(written) } else { items(written) };
+    let mut types = Vec::new();
+    for name in names {
+        match known(name) {
+            Some(name) if !types.contains(&name) => types.push(name),
+            Some(_) => {}
+            None => return Vec::new(),
+        }
+    }
+    types
+}
+
+/// The only values that are allowed, where those agree with `types`.
+fn choices(source: &Value, types: &[&str]) -> Option<Vec<Value>> {
+    let written = source.get("const").map_or(items(&source["enum"]), std::slice::from_ref);
+    let agreeing = |choice: &Value| {
+        let fits = |name: &&str| match choice {
+            Value::Null => true,
+            Value::Bool(_) => *name == "boolean",
+            Value::Number(_) => *name == "number" || *name == "integer",
+            Value::String(_) => *name == "string",
+            Value::Array(_) => *name == "array",
+            Value::Object(_) => *name == "object",
+        };
+        if types.is_empty() || types.iter().any(fits) {
+            return Some(choice.clone());
+        }
+        scalar_text(choice).filter(|_| types.contains(&"string")).map(Value::String)
+    };
+    let mut choices: Vec<Value> = written.iter().map(agreeing).collect::<Option<_>>()?;
+    if !choices.is_empty() && is_nullable(source) && !choices.contains(&Value::Null) {
+        choices.push(Value::Null);
+    }
+    Some(choices).filter(|choices| !choices.is_empty())
+}
+
+fn mend_bounds(source: &Value, schema: &mut Map<String, Value>) {
+    let pairs = [("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems")];
+    for (least, most) in pairs {
+        if source[least].as_f64().zip(source[most].as_f64()).is_some_and(|(least, most)| least > most) {
+            schema.retain(|keyword, _| keyword != least && keyword != most);
+        }
+    }
+    // Draft 4 has a flag beside the bound.
+    for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if source[exclusive] == true
+            && let Some(limit) = schema.shift_remove(bound)
+        {
+            schema.insert(exclusive.into(), limit);
+        }
+    }
+}

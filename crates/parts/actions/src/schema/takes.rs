@@ -1,0 +1,98 @@
+//! Says in words what a schema takes.
+
+use serde_json::Value;
+
+use super::nesting::definition_name;
+use crate::{document::items, wording::shorten};
+
+const MAX_LISTED: usize = 20;
+const MAX_DEPTH: usize = 4;
+const LIMITS: [(&str, &str, &str); 13] = [
+    ("minimum", "at least ", ""),
+    ("exclusiveMinimum", "more than ", ""),
+    ("maximum", "at most ", ""),
+    ("exclusiveMaximum", "less than ", ""),
+    ("multipleOf", "a multiple of ", ""),
+    ("minLength", "at least ", " characters"),
+    ("maxLength", "at most ", " characters"),
+    ("pattern", "matching ", ""),
+    ("format", "in the format ", ""),
+    ("minItems", "at least ", " items"),
+    ("maxItems", "at most ", " items"),
+    ("minProperties", "at least ", " fields"),
+    ("maxProperties", "at most ", " fields"),
+];
+
+/// Such as `an integer (at least 1, at most 100)`. `schema` is a part of `whole`.
+pub(super) fn takes(schema: &Value, whole: &Value) -> String {
+    let mut choices = choices(schema, whole, 0);
+    choices.dedup();
+    if choices.is_empty() { "any value".to_owned() } else { choices.join(" or ") }
+}
+
+fn choices(schema: &Value, whole: &Value, depth: usize) -> Vec<String> {
+    if let Some(only) = schema.get("const") {
+        return vec![shown(only)];
+    }
+    if let Some(values) = schema["enum"].as_array() {
+        return vec![format!("one of {}", listed(values.iter().map(shown)))];
+    }
+    let within = |inner: &Value| if depth < MAX_DEPTH { choices(inner, whole, depth + 1) } else { Vec::new() };
+    let types = if schema["type"].is_string() { std::slice::from_ref(&schema["type"]) } else { items(&schema["type"]) };
+    let mut kinds: Vec<String> = types
+        .iter()
+        .map(|name| match name.as_str().unwrap_or_default() {
+            "null" => "null".to_owned(),
+            "boolean" => "true or false".to_owned(),
+            "array" => match &within(&schema["items"])[..] {
+                [] => "a list".to_owned(),
+                item => format!("a list, each item {}", item.join(" or ")),
+            },
+            "object" if schema["required"].is_array() => {
+                format!("an object with {}", listed(items(&schema["required"]).iter().map(shown)))
+            }
+            name @ ("integer" | "object") => format!("an {name}"),
+            name => format!("a {name}"),
+        })
+        .collect();
+    if let Some(limits) = limits(schema) {
+        match kinds.first_mut() {
+            Some(first) => *first = format!("{first} ({limits})"),
+            None => kinds.push(format!("a value ({limits})")),
+        }
+    }
+    if !kinds.is_empty() {
+        return kinds;
+    }
+    match definition_name(schema).map(|name| &whole["$defs"][name]).or(items(&schema["allOf"]).first()) {
+        Some(inner) => within(inner),
+        None => items(&schema["anyOf"]).iter().take(MAX_LISTED).flat_map(within).take(MAX_LISTED).collect(),
+    }
+}
+
+fn limits(schema: &Value) -> Option<String> {
+    let written = |limit: &Value| limit.as_str().map_or_else(|| limit.to_string(), |text| shorten(text, 200));
+    let mut limits: Vec<String> = LIMITS
+        .iter()
+        .filter_map(|(keyword, before, after)| Some(format!("{before}{}{after}", written(schema.get(keyword)?))))
+        .collect();
+    if schema["uniqueItems"] == true {
+        limits.push("no item twice".to_owned());
+    }
+    Some(limits.join(", ")).filter(|limits| !limits.is_empty())
+}
+
+pub(super) fn listed(entries: impl ExactSizeIterator<Item = String>) -> String {
+    let more = entries.len().saturating_sub(MAX_LISTED);
+    let first = entries.take(MAX_LISTED).collect::<Vec<_>>().join(", ");
+    if more == 0 { first } else { format!("{first} and {more} more") }
+}
+
+/// A value, short enough for a message.
+pub(super) fn shown(value: &Value) -> String {
+    match value {
+        Value::Array(list) => format!("a list of {}", list.len()),
+        Value::Object(_) => "an object".to_owned(),
+        scalar => shorten(&scalar.to_string(), 60),
+    }
+}
