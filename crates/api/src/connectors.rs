@@ -6,6 +6,7 @@ use serde_json::{Map, Value, value::RawValue};
 use crate::{
     ApprovalId, ConnectorAccountId, ProjectId, Timestamp,
     access::words,
+    audit::Outcome,
     can,
     operation::{operation, types},
 };
@@ -91,6 +92,16 @@ words! {
 words! {
     /// `error` is a call that was tried, and that the service refused or did not finish.
     CallStatus { Ok = "ok", PendingApproval = "pending_approval", Denied = "denied", Error = "error" }
+}
+
+impl CallStatus {
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::Ok | Self::PendingApproval => Outcome::Ok,
+            Self::Denied => Outcome::Denied,
+            Self::Error => Outcome::Failed,
+        }
+    }
 }
 
 words! {

@@ -19,6 +19,7 @@ pub mod attachments;
 pub mod audit;
 pub mod connectors;
 pub mod files;
+pub mod json;
 pub mod oauth;
 pub mod projects;
 pub mod providers;

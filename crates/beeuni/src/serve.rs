@@ -3,6 +3,7 @@
 use std::{fs::File, io::IsTerminal, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
+use beeuni_connectors::Connectors;
 use beeuni_core::{Channel, Clock, Core, Routes, Vault};
 use beeuni_identity::Identity;
 use beeuni_net::Egress;
@@ -39,6 +40,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
+    Connectors::mount(&mut routes, &core, &projects);
     let host = SandboxHost::start(settings.sandboxes, &data_dir, &key_file, &core.public_url);
     Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions, &host);
     crate::mcp::mount(&mut routes, &core, &settings.mcp);

@@ -9,6 +9,7 @@ mod support;
 mod agent;
 mod audit;
 mod cli;
+mod connectors;
 mod corpus;
 mod mcp;
 mod oauth;

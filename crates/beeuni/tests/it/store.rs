@@ -6,7 +6,7 @@ use beeuni_api::{tokens::CreateToken, users::GetMe};
 use beeuni_core::MIGRATIONS;
 use beeuni_db::{Db, Migration, Query, Sql, params};
 // Linked so that their statements are registered.
-use {beeuni_gateway as _, beeuni_identity as _, beeuni_projects as _, beeuni_sessions as _};
+use {beeuni_connectors as _, beeuni_gateway as _, beeuni_identity as _, beeuni_projects as _, beeuni_sessions as _};
 
 use crate::support::*;
 

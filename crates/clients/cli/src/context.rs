@@ -2,7 +2,7 @@
 
 use beeuni_api::{Client, Operation, Plaintext};
 use clap::Args;
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     failure::{Failure, Result},
@@ -72,10 +72,9 @@ impl Cli {
     }
 
     pub fn print_json(&self, json: &[u8]) -> Result {
-        let stdout = &self.streams.stdout;
-        match stdout.is_terminal.then(|| serde_json::from_slice::<serde_json::Value>(json)) {
-            Some(Ok(value)) => stdout.line(&format!("{value:#}")),
-            _ => stdout.bytes(&[json, b"\n"].concat()),
+        match &self.streams.stdout {
+            stdout if stdout.is_terminal => stdout.line(&beeuni_api::json::indented(&String::from_utf8_lossy(json))),
+            stdout => stdout.bytes(&[json, b"\n"].concat()),
         }
     }
 
@@ -125,6 +124,14 @@ impl Cli {
             "" => Err(Failure::Usage(format!("Standard input is empty. Pipe the {what} in."))),
             text => Ok(text.to_owned()),
         }
+    }
+
+    /// An argument that is JSON, or `-` for standard input.
+    pub fn read_json<T: DeserializeOwned>(&self, what: &str, argument: String) -> Result<T> {
+        let text = if argument == "-" { self.read_input(what)? } else { argument };
+        serde_json::from_str(&text).map_err(|error| {
+            Failure::Usage(format!("Cannot read the {what} as JSON ({error}). Check the quotes and commas."))
+        })
     }
 
     /// Asks for it unseen where a person types, and otherwise reads standard input.

@@ -85,8 +85,12 @@ impl Cli {
 
     /// Those that the caller can open, in the account of `--account` if it is given.
     pub async fn projects(&self) -> Result<Vec<ProjectSummary>> {
+        self.projects_in(self.flags.account.as_deref()).await
+    }
+
+    async fn projects_in(&self, account: Option<&str>) -> Result<Vec<ProjectSummary>> {
         let mut projects = self.call(ListProjects {}).await?.projects;
-        if let Some(account) = &self.flags.account {
+        if let Some(account) = account {
             let account_id = id_of(account, self.accounts()).await?;
             projects.retain(|project| project.account_id == account_id);
         }
@@ -103,20 +107,29 @@ impl Cli {
 
     /// The project that an argument names, and otherwise the current one.
     pub async fn project_or(&self, argument: Option<String>) -> Result<ProjectId> {
+        self.find_project(argument, self.flags.account.as_deref()).await
+    }
+
+    /// For a command in which `--account` means something else.
+    pub async fn project_in_any_account(&self) -> Result<ProjectId> {
+        self.find_project(None, None).await
+    }
+
+    async fn find_project(&self, argument: Option<String>, account: Option<&str>) -> Result<ProjectId> {
         if let Some(wanted) = argument.as_deref().or(self.named_project()) {
-            return id_of(wanted, self.projects()).await;
+            return id_of(wanted, self.projects_in(account)).await;
         }
         if let Some(session_id) = self.current_session()? {
             return Ok(self.call(GetSession { session_id }).await?.project_id);
         }
-        if let Some(chosen) = self.choices().project_id.filter(|_| self.flags.account.is_none()) {
+        if let Some(chosen) = self.choices().project_id.filter(|_| account.is_none()) {
             return Ok(chosen);
         }
         let how = match self.machine {
             Some(_) => "Add `--project <name>`, or choose one with `beeuni projects use <name>`",
             None => "Pass `project_id`, or add `--project <name>`",
         };
-        match &self.projects().await?[..] {
+        match &self.projects_in(account).await?[..] {
             [only] => Ok(only.project_id),
             [] => {
                 Err(Failure::Failed("You have no project yet. Make one with `beeuni projects create <name>`.".into()))

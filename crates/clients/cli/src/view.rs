@@ -90,6 +90,12 @@ impl View {
         self
     }
 
+    pub fn and(mut self, more: Self) -> Self {
+        self.data.extend(more.data);
+        self.notes.extend(more.notes);
+        self
+    }
+
     pub fn heading(self, heading: String) -> Self {
         self.with(Block::Heading(heading))
     }

@@ -27,4 +27,9 @@ impl Frame {
     pub fn manages_project(&self) -> bool {
         self.project.as_ref().is_some_and(|project| project.role == ProjectRole::Manager)
     }
+
+    /// Likewise.
+    pub fn works_on_project(&self) -> bool {
+        self.project.as_ref().is_some_and(|project| project.role >= ProjectRole::Member)
+    }
 }

@@ -12,6 +12,7 @@ pub const FOLDER: &str = "M2 4a1 1 0 011-1h3l1.5 2H13a1 1 0 011 1v6a1 1 0 01-1 1
 pub const INFO: &str = "M8 2a6 6 0 100 12A6 6 0 008 2zM8 7.5V11M8 5.2v.01";
 pub const KEY: &str = "M5 8a3 3 0 100 6 3 3 0 000-6zM7.2 8.8L13.5 2.5M11.5 4.5l2 2M9.5 6.5L11 8";
 pub const LEAVE: &str = "M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3";
+pub const LINK: &str = "M6.5 9.5l3-3M7 4.5l1-1a3.2 3.2 0 014.5 4.5l-1 1M9 11.5l-1 1A3.2 3.2 0 013.5 8l1-1";
 pub const LOCK: &str = "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 015 0v2";
 pub const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
 pub const PLUG: &str = "M6 1.5v3M10 1.5v3M3.5 4.5h9V7a4.5 4.5 0 01-9 0zM8 11.5v3";

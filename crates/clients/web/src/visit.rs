@@ -47,6 +47,11 @@ impl Visit {
         self.uri.path() == path
     }
 
+    /// Whether the path goes on from its project's with this word.
+    pub fn is_under(&self, word: &str) -> bool {
+        self.uri.path().split('/').nth(3) == Some(word)
+    }
+
     /// Shows the page afresh, once its form has taken effect.
     pub fn reload(&self) -> Result {
         redirect(self.target())

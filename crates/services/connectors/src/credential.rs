@@ -1,14 +1,15 @@
 //! A credential that is ready for use. It goes to one origin alone, and is hidden wherever it comes back.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use beeuni_api::{ConnectorAccountId, Plaintext, Problem};
+use beeuni_api::{ConnectorAccountId, Plaintext, Problem, json};
 use beeuni_core::Result;
 use beeuni_manifest::{Auth, AuthType, KeyPlace};
 use beeuni_projects::Masker;
+use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 use url::{Origin, Url};
 
-use crate::json;
+use crate::exchange::Failure;
 
 const LABEL: &str = "CREDENTIAL";
 
@@ -103,6 +104,13 @@ impl Credential {
 
     pub fn mask(&self, text: &str) -> String {
         self.masker.mask(text)
+    }
+
+    /// A description is shown to a whole project, and so is the cause of a failure to get one.
+    pub(crate) fn mask_fetched(&self, fetched: Result<Bytes, Failure>) -> Result<Bytes, Failure> {
+        let bytes = fetched.map_err(|failure| failure.reworded(|cause| self.mask(cause)))?;
+        let revealing = str::from_utf8(&bytes).ok().filter(|text| self.appears_in(text));
+        Ok(revealing.map(|text| self.mask(text).into()).unwrap_or(bytes))
     }
 
     /// Keeps the JSON valid, and sees through every escape. `None` where there is nothing to hide.

@@ -35,6 +35,13 @@ impl Failure {
         Self::Unfinished(format!("The service did not finish answering within {} s.", limit.as_secs()))
     }
 
+    pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+        let (Self::Refused(cause) | Self::Unreachable(cause) | Self::Unauthorized(cause) | Self::Unfinished(cause)) =
+            &mut self;
+        *cause = reword(cause);
+        self
+    }
+
     /// For a status that is no success, where the request was only meant to learn something.
     pub fn of_status(url: &Url, status: StatusCode) -> Self {
         let cause = format!("{}{} answered {status}.", url.origin().ascii_serialization(), url.path());

@@ -1,13 +1,53 @@
 //! Connectors: their actions, accounts, approvals and catalogue.
 
+mod call;
 pub mod credential;
+mod detours;
 pub mod exchange;
-mod json;
+mod listing;
+mod preview;
+pub mod provider;
+mod run;
+mod select;
+mod shelf;
+pub mod sync;
+pub mod synced;
 
 use std::sync::Arc;
 
-use beeuni_core::Core;
+use beeuni_core::{Core, Result, Routes};
+use beeuni_projects::Projects;
+use tokio::sync::Semaphore;
+
+use crate::shelf::Shelf;
+
+/// Each may hold a tree of some hundred megabytes.
+const HEAVY_AT_ONCE: usize = 2;
 
 pub struct Connectors {
     core: Arc<Core>,
+    projects: Arc<Projects>,
+    shelf: Shelf,
+    heavy_work: Arc<Semaphore>,
+}
+
+impl Connectors {
+    pub fn mount(routes: &mut Routes, core: &Arc<Core>, projects: &Arc<Projects>) -> Arc<Self> {
+        let connectors = Arc::new(Self {
+            core: core.clone(),
+            projects: projects.clone(),
+            shelf: Shelf::default(),
+            heavy_work: Arc::new(Semaphore::new(HEAVY_AT_ONCE)),
+        });
+        call::mount(routes, &connectors);
+        listing::mount(routes, &connectors);
+        tokio::spawn(connectors.clone().follow_main());
+        connectors
+    }
+
+    /// Parses something large, away from the threads that answer requests.
+    async fn heavy<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let permit = self.heavy_work.clone().acquire_owned().await;
+        Ok(tokio::task::spawn_blocking(move || (work(), drop(permit)).0).await?)
+    }
 }

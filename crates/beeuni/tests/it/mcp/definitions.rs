@@ -7,7 +7,7 @@ use super::*;
 use crate::audit::events_of;
 
 /// The contract. `*` marks what is required.
-const SIGNATURES: [&str; 14] = [
+const SIGNATURES: [&str; 18] = [
     "list_projects",
     "start_session project_id* prompt* name agent run_agent",
     "send_message session_id* text*",
@@ -18,6 +18,10 @@ const SIGNATURES: [&str; 14] = [
     "write_file session_id* path* content* encoding",
     "list_files path session_id project_id ref offset",
     "read_skill name file project_id offset column",
+    "list_connectors project_id* connector",
+    "search_connector_actions project_id* query connector limit cursor",
+    "describe_connector_action project_id* tool*",
+    "call_connector project_id* tool* args account reason select",
     "beeuni args* project_id session_id",
     "search_api query* limit",
     "describe_api method* path*",
@@ -55,9 +59,9 @@ async fn the_tools_and_their_parameters_are_those_of_the_contract() -> TestResul
     let (server, _, mcp) = connected().await?;
     let tools = listed(&mcp).await?;
     assert_eq!(tools.iter().map(signature).collect::<Vec<_>>(), SIGNATURES);
-    // Every conversation pays for the list, and the connector tools must fit beside these within 16,000.
+    // Every conversation pays for the list.
     let chars = json!(tools).to_string().chars().count();
-    assert!(chars < 10_000, "{chars}");
+    assert!(chars < 16_000, "{chars}");
     server.finish().await
 }
 
@@ -91,7 +95,7 @@ async fn each_tool_has_a_title_and_truthful_hints() -> TestResult {
     for tool in &listed(&mcp).await? {
         let hints = &tool["annotations"];
         let reads = ["list_", "read_", "search_", "describe_"].iter().any(|verb| name(tool).starts_with(verb));
-        let destroys = ["run_command", "write_file", "beeuni", "call_api"].contains(&name(tool));
+        let destroys = ["run_command", "write_file", "call_connector", "beeuni", "call_api"].contains(&name(tool));
         let is_closed = reads || name(tool) == "write_file";
         let expected = json!({
             "readOnlyHint": reads, "destructiveHint": destroys, "idempotentHint": is_closed, "openWorldHint": !is_closed,

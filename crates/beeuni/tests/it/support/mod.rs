@@ -5,6 +5,7 @@ mod operator;
 mod person;
 mod project;
 mod server;
+mod service;
 mod session;
 mod tools;
 
@@ -15,6 +16,7 @@ pub use operator::*;
 pub use person::*;
 pub use project::*;
 pub use server::*;
+pub use service::*;
 pub use session::*;
 pub use tools::*;
 

@@ -1,6 +1,5 @@
 use beeuni_api::{FreeCall, Problem};
 use http::header::CONTENT_TYPE;
-use serde_json::Value;
 
 use super::prelude::*;
 
@@ -23,7 +22,7 @@ commands! {
 }
 
 async fn call(cli: &Cli, Api { method, mut path, body }: Api) -> Result {
-    let body = body.map(|body| json(cli, body)).transpose()?;
+    let body = body.map(|body| cli.read_json("body", body)).transpose()?;
     if path.contains("{accountId}") {
         path = path.replace("{accountId}", cli.account().await?.as_str());
     }
@@ -39,10 +38,4 @@ async fn call(cli: &Cli, Api { method, mut path, body }: Api) -> Result {
         return cli.print_json(&response.into_body().bytes(usize::MAX).await?);
     }
     cli.streams.stdout.copy(response.into_body(), 0).await
-}
-
-fn json(cli: &Cli, argument: String) -> Result<Value> {
-    let text = if argument == "-" { cli.read_input("body")? } else { argument };
-    serde_json::from_str(&text)
-        .map_err(|error| Failure::Usage(format!("The body is not JSON ({error}). Check its quotes and commas.")))
 }

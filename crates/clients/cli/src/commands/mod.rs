@@ -8,6 +8,7 @@ mod audit;
 mod chat;
 mod clone;
 mod connected_apps;
+mod connectors;
 mod exec;
 mod files;
 mod members;
@@ -45,6 +46,7 @@ const MODULES: &[&[Command]] = &[
     exec::COMMANDS,
     files::COMMANDS,
     secrets::COMMANDS,
+    connectors::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
     providers::COMMANDS,
@@ -65,6 +67,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),
     ("files", "Read a project's repository"),
     ("secrets", "Manage a project's secrets"),
+    ("connectors", "Call outside services, and manage their accounts and policy"),
     ("agents", "Show a project's agents"),
     ("skills", "Read a project's skills"),
     ("providers", "Manage an account's model providers"),

@@ -2,6 +2,7 @@
 
 mod api;
 mod cli;
+mod connectors;
 mod projects;
 mod sandbox;
 mod sessions;
@@ -22,6 +23,10 @@ pub(crate) fn all() -> Vec<Tool> {
         Tool::new(sandbox::write_file),
         Tool::new(sandbox::list_files).with_long_results(),
         Tool::new(projects::read_skill).with_long_results(),
+        Tool::new(connectors::list_connectors),
+        Tool::new(connectors::search_connector_actions),
+        Tool::new(connectors::describe_connector_action).with_long_results(),
+        Tool::new(connectors::call_connector).with_long_results(),
         Tool::with_caller(move |caller, arguments| cli::beeuni(slots.clone(), caller, arguments)),
         Tool::new(api::search_api),
         Tool::new(api::describe_api),

@@ -1,6 +1,9 @@
 //! Every page, with its forms. Each module has a template of the same name.
 
+mod action;
 mod connect;
+mod connector;
+mod connectors;
 mod consent;
 pub mod error;
 mod first_steps;
@@ -32,6 +35,9 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/new", new_project::show).action("create", new_project::create),
         Page::at("/projects/{projectId}", project::show),
         Page::at("/projects/{projectId}/sessions/{sessionId}", session::show),
+        Page::at("/projects/{projectId}/connectors", connectors::show),
+        Page::at("/projects/{projectId}/connectors/{connector}", connector::show).action("sync", connector::sync),
+        Page::at("/projects/{projectId}/actions/{tool}", action::show).action("run", action::run),
         Page::at("/projects/{projectId}/secrets", secrets::show)
             .action("set", secrets::set)
             .action("unset", secrets::unset),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// Each string with its quotes, each number and word, and each mark. White space is left out.
-pub(crate) fn tokens(json: &str) -> impl Iterator<Item = &str> {
+pub fn tokens(json: &str) -> impl Iterator<Item = &str> {
     let mut rest = json;
     std::iter::from_fn(move || {
         rest = rest.trim_ascii_start();
@@ -28,7 +28,7 @@ pub(crate) fn tokens(json: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What a string says, or a number's digits.
-pub(crate) fn text(token: &str) -> Cow<'_, str> {
+pub fn text(token: &str) -> Cow<'_, str> {
     let inside = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(token);
     if !inside.contains('\\') {
         return inside.into();
@@ -37,13 +37,37 @@ pub(crate) fn text(token: &str) -> Cow<'_, str> {
     serde_json::from_str::<String>(token).map_or(inside.into(), Cow::from)
 }
 
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
+}
+
+/// For people to read. Every value keeps its spelling.
+pub fn indented(json: &str) -> String {
+    /// Past this the lines grow no longer, or the text would grow with the square of its depth.
+    const MAX_DEPTH: usize = 20;
+    let (mut shown, mut depth, mut previous) = (String::new(), 0_usize, "");
+    for token in tokens(json) {
+        let (has_opened, closes) = (matches!(previous, "{" | "["), matches!(token, "}" | "]"));
+        depth = (depth + usize::from(has_opened)).saturating_sub(closes.into());
+        if has_opened != closes || previous == "," {
+            shown.push('\n');
+            shown.extend(std::iter::repeat_n("  ", depth.min(MAX_DEPTH)));
+        }
+        shown.extend([if previous == ":" { " " } else { "" }, token]);
+        previous = token;
+    }
+    shown
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn it_is_indented_as_a_tree_would_be() {
+        let tree = serde_json::json!({ "a": [1, {}, [], { "b": "[,]" }], "c": null });
+        assert_eq!(indented(&tree.to_string()), format!("{tree:#}"));
+    }
 
     #[test]
     fn marks_inside_strings_are_text() {

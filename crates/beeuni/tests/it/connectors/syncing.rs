@@ -1,0 +1,66 @@
+//! Actions follow the default branch, and outlast their service's and the server's bad days.
+
+use std::sync::Arc;
+
+use beeuni_api::connectors::SyncConnector;
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::*;
+
+#[tokio::test]
+async fn a_push_of_the_description_changes_the_actions_at_once() -> TestResult {
+    let workspace = Workspace::with_tracker(&Service::echoing().await?, "").await?;
+    workspace.call("tracker.list_issues", json!({})).await?;
+    workspace.push(&[("specs/tracker.yaml", &TRACKER.replace("listIssues", "findTickets"))]).await?;
+    workspace.call("tracker.find_tickets", json!({})).await?;
+    assert!(workspace.failed_call("tracker.list_issues", json!({})).await?.contains("no action"));
+
+    workspace.push(&[("beeuni.yaml", "version: 1\n")]).await?;
+    assert!(workspace.failed_call("tracker.find_tickets", json!({})).await?.contains("no connector"));
+    workspace.server.finish().await
+}
+
+#[tokio::test]
+async fn a_description_at_a_url_is_fetched_once_and_kept_until_a_sync_works() -> TestResult {
+    let published = Arc::new(Mutex::new((200, TRACKER.to_owned())));
+    let served = published.clone();
+    let host = Service::start(move |_| {
+        let (status, text) = served.lock().clone();
+        reply(status, &[], text)
+    })
+    .await?;
+    let mut workspace = Workspace::open().await?;
+    let manifest = format!("connectors:\n  tracker: {{ provider: openapi, spec: '{}/api.yaml' }}\n", host.url);
+    workspace.push(&[("beeuni.yaml", &manifest)]).await?;
+    assert_eq!(workspace.connector("tracker").await?["action_count"], 4);
+    workspace.server.kill().await?;
+    workspace.server.launch().await?;
+    assert_eq!((&workspace.connector("tracker").await?["action_count"], host.received().len()), (&json!(4), 1));
+
+    let sync = SyncConnector { project_id: workspace.project.project_id, connector: "tracker".into() };
+    *published.lock() = (503, String::new());
+    assert!(workspace.ada.call(sync.clone()).await.unwrap_err().detail.contains("503"));
+    let kept = workspace.connector("tracker").await?;
+    assert!(kept["action_count"] == 4 && kept["sync_error"].as_str().unwrap().contains("503"), "{kept}");
+
+    *published.lock() = (200, TRACKER[..TRACKER.find("  /issues/{id}").unwrap()].into());
+    let synced = workspace.ada.call(sync).await?;
+    assert_eq!((synced.action_count, synced.sync_error), (2, None));
+    workspace.server.finish().await
+}
+
+#[tokio::test]
+async fn a_connector_that_cannot_sync_says_why_and_leaves_the_others_working() -> TestResult {
+    let service =
+        Service::start(|request| if request.path() == "/page" { reply(200, &[], "<html>") } else { echo(request) })
+            .await?;
+    let broken = format!("  wiki: {{ provider: openapi, spec: '{}/page' }}", service.url);
+    let workspace = Workspace::with_tracker(&service, &broken).await?;
+    let wiki = workspace.connector("wiki").await?;
+    assert!(wiki["action_count"] == 0 && wiki["sync_error"].is_string(), "{wiki}");
+    assert!(workspace.failed_call("wiki.search", json!({})).await?.contains("beeuni connectors sync wiki"));
+    let found = workspace.tool("search_connector_actions", json!({ "query": "list issues" })).await?;
+    assert_eq!(found["actions"][0]["tool"], "tracker.list_issues");
+    workspace.server.finish().await
+}

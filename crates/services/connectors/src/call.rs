@@ -1,0 +1,72 @@
+//! Decides a call: its arguments, the policy, and the account. Nothing is sent until all three have passed.
+
+use std::sync::Arc;
+
+use beeuni_actions::Files;
+use beeuni_api::{
+    Problem,
+    connectors::{CallAction, CallResult, Denial},
+};
+use beeuni_core::{Call, Result, Routes};
+use beeuni_manifest::{Effect, Risk};
+
+use crate::{Connectors, provider, select::Selector, sync::declared, synced::split_tool};
+
+pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
+    routes.of(connectors).add(call_action);
+}
+
+async fn call_action(service: Arc<Connectors>, call: Call<CallAction>) -> Result<CallResult> {
+    let writer = call.writer.clone();
+    writer.name_target(&call.input.tool);
+    let result = service.call(call).await?;
+    writer.conclude(result.status.outcome());
+    Ok(result)
+}
+
+fn bad_arguments(tool: &str, cause: &str) -> Problem {
+    let detail = format!("Nothing was sent. {cause} `describe_connector_action` shows what {tool} takes.");
+    Problem::invalid_input(detail).with_code("invalid_arguments")
+}
+
+impl Connectors {
+    async fn call(self: &Arc<Self>, Call { proof, input, writer, .. }: Call<CallAction>) -> Result<CallResult> {
+        let (caller, args) = (proof.caller(), input.args.unwrap_or_default());
+        let project = self.projects.state(proof.project_id).await?;
+        let (slug, name) = split_tool(&input.tool)?;
+        let slug = &declared(&project, slug)?.slug;
+        if !self.reach(caller, &project).await?(slug) {
+            let detail = format!("This session's agent does not list {slug} under `connectors`. Do not try again.");
+            return Ok(CallResult::denied(Denial::AgentNotAllowed, detail));
+        }
+        let synced = self.connector_of(&project, slug).await?;
+        let action = synced.action(name)?;
+        let tool = synced.tool(action);
+        writer.name_target(&tool);
+
+        let selector = input.select.as_deref().map(Selector::parse).transpose()?;
+        synced.description.check(action, &args).map_err(|cause| bad_arguments(&tool, &cause))?;
+        if let Some(original) = self.bypassed_by(&project, &synced).await? {
+            let detail = format!(
+                "{slug} leads to the service of {original}, which the policy restricts, and no person declared it. \
+                 Use {original}, or ask a manager to remove {slug} and add it themselves."
+            );
+            return Ok(CallResult::denied(Denial::PolicyBlock, detail));
+        }
+        let decision = project.config.policy.decide(&tool, action.risk, &args);
+        if decision.effect != Effect::Allow {
+            let detail =
+                format!("{tool} is blocked by {decision}. That is final: tell the person, and try no other way.");
+            return Ok(CallResult::denied(Denial::PolicyBlock, detail));
+        }
+        let prepared = provider::prepare(&synced, action, &args, &Files::default())
+            .map_err(|cause| bad_arguments(&tool, &cause))?;
+
+        // The record of a read follows within a second, as those of all reads do.
+        if action.risk != Risk::Read {
+            writer.record_before_effect(&tool).await?;
+        }
+        let result = self.run(&synced, action.risk, prepared, None).await;
+        self.present(result, selector).await
+    }
+}

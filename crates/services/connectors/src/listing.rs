@@ -1,0 +1,160 @@
+//! Shows connectors and their actions.
+
+use std::sync::Arc;
+
+use beeuni_actions::{Action, Binding};
+use beeuni_api::{
+    Problem, clip,
+    connectors::{
+        ActionDetails, ActionList, ActionSummary, Connector, ConnectorList, DescribeAction, ListConnectors,
+        SearchActions, SkippedOperation, SyncConnector,
+    },
+    page_size,
+};
+use beeuni_core::{Call, Caller, Result, Routes};
+use beeuni_manifest::AuthType;
+use beeuni_projects::ProjectState;
+
+use crate::{
+    Connectors,
+    sync::declared,
+    synced::{Synced, split_tool},
+};
+
+const MAX_SKIPPED_SHOWN: usize = 50;
+const MAX_DESCRIPTION_BYTES: usize = 8000;
+const MAX_QUERY_BYTES: usize = 2000;
+
+pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
+    routes.of(connectors).add(list_connectors).add(sync_connector).add(search_actions).add(describe_action);
+}
+
+impl Connectors {
+    /// Tells which slugs the caller may use: for a session, those that its agent and its ancestors' all list.
+    pub async fn reach<'a>(
+        &self,
+        caller: &Caller,
+        project: &'a ProjectState,
+    ) -> Result<impl Fn(&str) -> bool + Send + use<'a>> {
+        let agents = match caller.session_id {
+            Some(session_id) => self.projects.session_agents(project, session_id).await?,
+            None => Vec::new(),
+        };
+        Ok(move |slug: &str| agents.iter().all(|agent| agent.connectors.allows(slug)))
+    }
+
+    /// One connector, for a caller who may use it.
+    pub async fn visible(self: &Arc<Self>, caller: &Caller, project: &ProjectState, slug: &str) -> Result<Arc<Synced>> {
+        let slug = &declared(project, slug)?.slug;
+        if !self.reach(caller, project).await?(slug) {
+            let detail =
+                format!("This session's agent does not list {slug} under `connectors` in beeuni.yaml. Ask a person.");
+            return Err(Problem::forbidden(detail).into());
+        }
+        self.connector_of(project, slug).await
+    }
+
+    /// The one that is named, or else all that the caller may use.
+    async fn chosen(
+        self: &Arc<Self>,
+        caller: &Caller,
+        project: &ProjectState,
+        slug: Option<&str>,
+    ) -> Result<Vec<Arc<Synced>>> {
+        match slug.filter(|slug| !slug.is_empty()) {
+            Some(slug) => Ok(vec![self.visible(caller, project, slug).await?]),
+            None => self.connectors_of(project, self.reach(caller, project).await?).await,
+        }
+    }
+
+    /// `in_full` adds the operations that were skipped.
+    pub async fn show(&self, _: &Arc<Caller>, synced: &Synced, in_full: bool) -> Result<Connector> {
+        let (declaration, description) = (&synced.connector.declaration, &synced.description);
+        let skipped = description.skipped.iter().take(if in_full { MAX_SKIPPED_SHOWN } else { 0 }).map(|skipped| {
+            SkippedOperation {
+                operation: clip(&skipped.operation, 200).into(),
+                cause: clip(&skipped.cause, 400).into(),
+            }
+        });
+        let unstated = if synced.needs_credential() { AuthType::Oauth } else { AuthType::None };
+        Ok(Connector {
+            slug: synced.slug().into(),
+            name: synced.name().into(),
+            provider: declaration.provider,
+            connected: !synced.needs_credential(),
+            action_count: description.actions.len() as u32,
+            indexing: false,
+            auth: synced.auth().map_or(unstated, |auth| auth.kind),
+            address: synced.address().map(ToString::to_string).or(declaration.command.clone()),
+            accounts: Vec::new(),
+            synced_at: synced.row.synced_at,
+            sync_error: synced.row.error.clone(),
+            skipped_count: description.skipped.len() as u32,
+            skipped: skipped.collect(),
+        })
+    }
+}
+
+async fn list_connectors(service: Arc<Connectors>, call: Call<ListConnectors>) -> Result<ConnectorList> {
+    let (caller, slug) = (call.proof.caller(), call.input.connector.as_deref());
+    let project = service.projects.state(call.proof.project_id).await?;
+    let mut connectors = Vec::new();
+    for synced in service.chosen(caller, &project, slug).await? {
+        connectors.push(service.show(caller, &synced, slug.is_some()).await?);
+    }
+    Ok(ConnectorList { connectors })
+}
+
+async fn sync_connector(service: Arc<Connectors>, call: Call<SyncConnector>) -> Result<Connector> {
+    let (caller, project) = (call.proof.caller(), service.projects.state(call.proof.project_id).await?);
+    let before = service.visible(caller, &project, &call.input.connector).await?;
+    call.writer.record_before_effect(before.slug()).await?;
+    let synced = service.sync(project.project_id, before.slug(), None).await?;
+    match &synced.row.error {
+        Some(cause) => Err(Problem::bad_gateway(format!("{} was not synced. {cause}", synced.slug())).into()),
+        None => service.show(caller, &synced, true).await,
+    }
+}
+
+async fn search_actions(service: Arc<Connectors>, call: Call<SearchActions>) -> Result<ActionList> {
+    let SearchActions { query, connector, limit, cursor, .. } = call.input;
+    let project = service.projects.state(call.proof.project_id).await?;
+    let connectors = service.chosen(call.proof.caller(), &project, connector.as_deref()).await?;
+    let (start, size) = (cursor.unwrap_or(0), page_size(limit, 10, 100));
+
+    let all = connectors.iter().flat_map(|synced| synced.description.actions.iter().map(move |it| (&**synced, it)));
+    let mut found: Vec<(&Synced, &Action)> = all.collect();
+    if let Some(query) = query.as_deref().map(str::trim).filter(|query| !query.is_empty()) {
+        let texts: Vec<_> = found.iter().map(|(synced, it)| format!("{} {}", synced.tool(it), it.summary)).collect();
+        let query = &query[..query.floor_char_boundary(MAX_QUERY_BYTES)];
+        found = beeuni_search::Index::new(&texts).search(query).map(|position| found[position]).collect();
+    }
+    let page = found.iter().skip(start as usize).take(size as usize).map(|(synced, action)| ActionSummary {
+        tool: synced.tool(action),
+        risk: action.risk,
+        description: action.summary.clone(),
+    });
+    let next_cursor = start.checked_add(size).filter(|next| (*next as usize) < found.len());
+    Ok(ActionList { actions: page.collect(), next_cursor })
+}
+
+async fn describe_action(service: Arc<Connectors>, call: Call<DescribeAction>) -> Result<ActionDetails> {
+    let (slug, name) = split_tool(&call.input.tool)?;
+    let project = service.projects.state(call.proof.project_id).await?;
+    let synced = service.visible(call.proof.caller(), &project, slug).await?;
+    let action = synced.action(name)?;
+    call.writer.name_target(synced.tool(action));
+    let operation = if let Binding::Http(operation) = &action.binding { Some(operation) } else { None };
+    let description = match &action.description {
+        long if long.starts_with(action.summary.trim_end_matches('…')) => long.clone(),
+        more => format!("{}\n\n{more}", action.summary),
+    };
+    Ok(ActionDetails {
+        tool: synced.tool(action),
+        risk: action.risk,
+        description: clip(description.trim(), MAX_DESCRIPTION_BYTES).into(),
+        method: operation.map(|operation| operation.method.to_string()),
+        path: operation.map(|operation| operation.path.clone()),
+        input_schema: synced.description.input_schema(action),
+    })
+}

@@ -1,0 +1,140 @@
+//! What differs between providers: how actions are found, and how a call of one is written and sent.
+
+use std::{sync::Arc, time::Duration};
+
+use beeuni_actions::{Action, Binding, Description, Files, openapi, reply, request};
+use beeuni_manifest::{Connector, Source, Spec};
+use beeuni_projects::ProjectState;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, Request, Response, StatusCode};
+use serde_json::{Map, Value, value::RawValue};
+use url::Url;
+
+use crate::{
+    Connectors,
+    credential::Credential,
+    exchange::{Failure, MAX_REPLY_BYTES, unsendable, within},
+    synced::Synced,
+};
+
+pub const MAX_DESCRIPTION_BYTES: usize = beeuni_manifest::MAX_SPEC_BYTES as usize;
+/// A `command` may first have to install itself.
+const DESCRIBE_LIMIT: Duration = Duration::from_secs(180);
+
+#[derive(Clone)]
+pub struct Described {
+    /// What is stored: the document, or the list of tools, as the service gave it.
+    pub bytes: Bytes,
+    pub description: Arc<Description>,
+}
+
+/// A call exactly as it will be sent, but for the credential.
+#[derive(Clone)]
+pub enum Prepared {
+    Http(Box<Request<Bytes>>),
+}
+
+/// What a service said to a call.
+pub struct Answer {
+    pub is_error: bool,
+    pub http_status: Option<StatusCode>,
+    pub headers: HeaderMap,
+    pub data: Box<RawValue>,
+}
+
+impl From<Response<Bytes>> for Answer {
+    fn from(response: Response<Bytes>) -> Self {
+        let (http::response::Parts { status, headers, .. }, body) = response.into_parts();
+        let is_done = status.is_success() || matches!(status, StatusCode::SEE_OTHER | StatusCode::NOT_MODIFIED);
+        Self { is_error: !is_done, http_status: Some(status), data: reply::decode(&headers, body), headers }
+    }
+}
+
+/// Adds the `headers` of a connector's declaration, where the request has none of that name.
+pub fn with_declared_headers(connector: &Connector, mut request: Request<Bytes>) -> Result<Request<Bytes>, Failure> {
+    for (name, value) in &connector.declaration.headers {
+        let name = HeaderName::try_from(name).map_err(unsendable)?;
+        request.headers_mut().entry(name).or_insert(value.parse().map_err(unsendable)?);
+    }
+    Ok(request)
+}
+
+impl Connectors {
+    pub(crate) async fn describe(
+        &self,
+        project: &ProjectState,
+        connector: &Connector,
+        credential: Option<&Credential>,
+    ) -> Result<Described, Failure> {
+        let fetching = async {
+            match &connector.source {
+                Source::Openapi { spec: Spec::Url(url), .. } => self.download(url, credential).await,
+                Source::Openapi { spec: Spec::File { version, .. }, .. } => {
+                    let read = self.projects.spec_file(project.project_id, version).await;
+                    read.map(Bytes::from).map_err(|error| Failure::Refused(error.to_string()))
+                }
+                _ => Err(Failure::Refused(format!("There is no provider {} yet.", connector.declaration.provider))),
+            }
+        };
+        let fetched = within(DESCRIBE_LIMIT, fetching).await;
+        self.import(connector, credential.map_or(fetched.clone(), |credential| credential.mask_fetched(fetched))?).await
+    }
+
+    async fn download(&self, url: &Url, credential: Option<&Credential>) -> Result<Bytes, Failure> {
+        let request = Request::get(url.as_str()).body(Bytes::new()).map_err(unsendable)?;
+        let response = self.fetch(request, credential, MAX_DESCRIPTION_BYTES).await?;
+        match response.status() {
+            status if status.is_success() => Ok(response.into_body()),
+            status => Err(Failure::of_status(url, status)),
+        }
+    }
+
+    pub(crate) async fn import(&self, connector: &Connector, bytes: Bytes) -> Result<Described, Failure> {
+        let connector = connector.clone();
+        let imported = self.heavy(move || Ok(Described { description: read(&connector, &bytes)?.into(), bytes })).await;
+        imported.unwrap_or_else(|_| Err("Its description could not be read.".into())).map_err(Failure::Refused)
+    }
+
+    pub(crate) async fn perform(
+        &self,
+        _: &Synced,
+        prepared: Prepared,
+        credential: Option<&Credential>,
+    ) -> Result<Answer, Failure> {
+        match prepared {
+            Prepared::Http(request) => Ok(self.fetch(*request, credential, MAX_REPLY_BYTES).await?.into()),
+        }
+    }
+}
+
+fn read(connector: &Connector, bytes: &[u8]) -> Result<Description, String> {
+    match &connector.source {
+        Source::Openapi { spec, .. } => {
+            let spec_url = if let Spec::Url(url) = spec { Some(url) } else { None };
+            openapi::import(bytes, openapi::Source { spec_url, declaration: &connector.declaration })
+        }
+        _ => Ok(Description::default()),
+    }
+}
+
+/// The error is for the caller, and says what to change.
+pub(crate) fn prepare(
+    synced: &Synced,
+    action: &Action,
+    args: &Map<String, Value>,
+    files: &Files,
+) -> Result<Prepared, String> {
+    let request = match &action.binding {
+        Binding::Http(operation) => {
+            // A declared `base_url` stands for every server that the description names.
+            let own_server = operation.base_url.as_ref().filter(|_| synced.connector.declaration.base_url.is_none());
+            let base = own_server.or(synced.address()).ok_or_else(|| {
+                format!("The description of {} names no server. Give it a `base_url` in beeuni.yaml.", synced.slug())
+            })?;
+            request::build(operation, base, args, files)?
+        }
+        Binding::Tool(_) => return Err("No provider runs tools yet.".into()),
+    };
+    let request = with_declared_headers(&synced.connector, request).map_err(|failure| failure.to_string())?;
+    Ok(Prepared::Http(request.into()))
+}

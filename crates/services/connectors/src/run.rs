@@ -1,0 +1,126 @@
+//! Runs a call that has been decided, and words what came of it.
+
+use beeuni_api::connectors::{CallResult, CallStatus, MAX_DATA_CHARS};
+use beeuni_core::Result;
+use beeuni_manifest::Risk;
+use http::{HeaderName, StatusCode, header};
+use serde_json::value::RawValue;
+
+use crate::{
+    Connectors,
+    credential::Credential,
+    exchange::{Failure, TIME_LIMIT, within},
+    preview::preview,
+    provider::{Answer, Prepared},
+    select::Selector,
+    synced::Synced,
+};
+
+const MAX_HEADER_BYTES: usize = 2000;
+
+impl Connectors {
+    /// The result has the whole data, with the credential masked. Nothing is ever tried twice.
+    pub(crate) async fn run(
+        &self,
+        synced: &Synced,
+        risk: Risk,
+        prepared: Prepared,
+        credential: Option<&Credential>,
+    ) -> CallResult {
+        let result = match within(TIME_LIMIT, self.perform(synced, prepared, credential)).await {
+            Ok(answer) => answered(synced, risk, answer),
+            Err(failure) => failed(synced, risk, &failure),
+        };
+        match credential {
+            Some(credential) => masked(result, credential),
+            None => result,
+        }
+    }
+
+    /// Keeps the part of the data that was asked for, and no more of it than a model can read.
+    pub(crate) async fn present(&self, mut result: CallResult, selector: Option<Selector>) -> Result<CallResult> {
+        let is_small = result.data.as_ref().is_none_or(|data| data.get().len() <= MAX_DATA_CHARS);
+        if is_small && selector.is_none() {
+            return Ok(result);
+        }
+        self.heavy(move || {
+            // An error's body is what explains it.
+            if let Some((selector, data)) =
+                selector.zip(result.data.as_deref()).filter(|_| result.status == CallStatus::Ok)
+            {
+                match selector.apply(data) {
+                    Ok(selected) => result.data = Some(selected),
+                    Err(cause) => result.detail = Some(format!("The call ran, but {cause}, so `data` is unselected.")),
+                }
+            }
+            if let Some(data) = result.data.take() {
+                let (data, is_truncated) = preview(&data, MAX_DATA_CHARS);
+                (result.data, result.data_truncated) = (Some(data), is_truncated);
+            }
+            result
+        })
+        .await
+    }
+}
+
+fn connect_again(slug: &str) -> String {
+    format!("Connect an account that it accepts, with `connect_connector` or `beeuni connectors connect {slug}`.")
+}
+
+fn answered(synced: &Synced, risk: Risk, Answer { is_error, http_status, headers, data }: Answer) -> CallResult {
+    let header = |name: &HeaderName| {
+        let values: Vec<_> = headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
+        Some(values.join(", ")).filter(|value| (1..=MAX_HEADER_BYTES).contains(&value.len()))
+    };
+    let shown =
+        [header::LINK, header::LOCATION].into_iter().filter_map(|name| Some((name.to_string(), header(&name)?)));
+    // A gateway's failure says nothing of the service behind it.
+    let may_have_run =
+        risk != Risk::Read && matches!(http_status, Some(StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT));
+    let detail = is_error.then(|| match http_status.filter(|status| !status.is_success()) {
+        None => "The service reported an error, which is in `data`.".into(),
+        Some(status) => {
+            let next_step = match status.as_u16() {
+                _ if may_have_run => LOOK_FIRST.into(),
+                300..=399 => "Its redirect was not followed. If it has moved, correct the connector's address.".into(),
+                401 => connect_again(synced.slug()),
+                429 | 503 => "Wait, for as long as `retry_after` says if it is there, and call again.".into(),
+                _ => "Its reply is in `data`.".into(),
+            };
+            format!("The service answered {status}. {next_step}")
+        }
+    });
+    CallResult {
+        detail,
+        http_status: http_status.map(|status| status.as_u16()),
+        retry_after: header(&header::RETRY_AFTER),
+        headers: shown.collect(),
+        may_have_run,
+        data: Some(data),
+        ..CallResult::new(if is_error { CallStatus::Error } else { CallStatus::Ok })
+    }
+}
+
+const LOOK_FIRST: &str = "The call may have run: check with the service before you repeat it.";
+
+fn failed(synced: &Synced, risk: Risk, failure: &Failure) -> CallResult {
+    let may_have_run = risk != Risk::Read && matches!(failure, Failure::Unfinished(_));
+    let next_step = match failure {
+        _ if may_have_run => LOOK_FIRST.into(),
+        Failure::Refused(_) => "The call did not run.".into(),
+        Failure::Unreachable(_) => "The call did not run. Try again later.".into(),
+        Failure::Unauthorized(_) => connect_again(synced.slug()),
+        Failure::Unfinished(_) => "Try again, or ask for less at once.".into(),
+    };
+    CallResult { detail: Some(format!("{failure} {next_step}")), may_have_run, ..CallResult::new(CallStatus::Error) }
+}
+
+fn masked(mut result: CallResult, credential: &Credential) -> CallResult {
+    for text in result.detail.iter_mut().chain(&mut result.retry_after).chain(result.headers.values_mut()) {
+        *text = credential.mask(text);
+    }
+    if let Some(masked) = result.data.as_ref().and_then(|data| credential.mask_json(data.get())) {
+        result.data = RawValue::from_string(masked).ok();
+    }
+    result
+}
