@@ -33,6 +33,7 @@ pub async fn run(Doctor { json, settings }: Doctor) -> Result<()> {
         ("data folder", data_dir.and_then(|folder| data_folder(&settings, &folder))),
         ("git", git().await),
         ("sandboxes", sandboxes),
+        ("search", settings.embedding_model.examine().await.map_err(anyhow::Error::msg)),
         ("public URL", public_url(&settings).await),
     ]
     .map(|(name, outcome)| (name, outcome.is_ok(), outcome.unwrap_or_else(|error| format!("{error:#}"))));

@@ -2,11 +2,14 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
+use beeuni_core::ModelSource;
 use beeuni_net::HostRule;
 use clap::Args;
 use url::Url;
 
 use crate::storage::Storage;
+
+const DEFAULT_EMBEDDING_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 #[derive(Args)]
 pub struct Settings {
@@ -28,6 +31,10 @@ pub struct Settings {
     /// A private host, *.domain or CIDR, with an optional port, that imports and providers may reach. Repeatable
     #[arg(long, env = "BEEUNI_ALLOW_PRIVATE_HOST", value_name = "HOST", value_delimiter = ',')]
     pub allow_private_host: Vec<HostRule>,
+
+    /// The model that search ranks by meaning with: a Hugging Face id, a folder, or `off`
+    #[arg(long, env = "BEEUNI_EMBEDDING_MODEL", default_value = DEFAULT_EMBEDDING_MODEL, value_name = "MODEL")]
+    pub embedding_model: ModelSource,
 
     /// How long an app's replaced refresh token still works. Its use after that revokes the app's tokens
     #[arg(long, env = "BEEUNI_OAUTH_REFRESH_GRACE_SECONDS", default_value_t = 60, value_name = "SECONDS")]

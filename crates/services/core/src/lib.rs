@@ -6,6 +6,7 @@ mod authorize;
 mod call;
 mod clock;
 pub mod credentials;
+mod embedder;
 mod error;
 mod jobs;
 mod meta;
@@ -27,6 +28,7 @@ use beeuni_db::Db;
 use beeuni_net::Egress;
 pub use call::{Call, PublicCall};
 pub use clock::Clock;
+pub use embedder::{Embedder, ModelSource};
 pub use error::{Error, Result};
 pub use jobs::{APPROVAL_ANSWERED, Job, JobKind, Jobs};
 pub use registry::Routes;
@@ -43,6 +45,7 @@ pub struct Core {
     pub vault: Vault,
     /// For every outbound request that a user can aim.
     pub egress: Egress,
+    pub embedder: Embedder,
     pub signals: Signals,
     pub audit: Arc<AuditLog>,
     pub jobs: Arc<Jobs>,
@@ -52,10 +55,18 @@ pub struct Core {
 }
 
 impl Core {
-    pub fn new(db: Db, clock: Clock, vault: Vault, egress: Egress, public_url: String) -> Arc<Self> {
+    pub fn new(
+        db: Db,
+        clock: Clock,
+        vault: Vault,
+        egress: Egress,
+        model: ModelSource,
+        public_url: String,
+    ) -> Arc<Self> {
         let audit = AuditLog::start(db.clone(), clock.clone());
         let jobs = Jobs::new(db.clone(), clock.clone());
         Arc::new(Self {
+            embedder: Embedder::new(model, clock.clone()),
             db,
             clock,
             vault,

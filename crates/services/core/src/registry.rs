@@ -64,7 +64,7 @@ impl Routes {
         for (path, routes) in by_path {
             router.insert(path, routes).map_err(Error::internal)?;
         }
-        Ok(Registry { routes: self.0, router, document: OnceLock::new(), index: OnceLock::new() })
+        Ok(Registry { routes: self.0, router, document: OnceLock::new() })
     }
 }
 
@@ -117,8 +117,6 @@ pub(crate) struct Registry {
     pub(crate) routes: Vec<Arc<Route>>,
     router: matchit::Router<Vec<Arc<Route>>>,
     document: OnceLock<serde_json::Value>,
-    /// Of `routes`, made at the first search.
-    pub(crate) index: OnceLock<beeuni_search::Index>,
 }
 
 impl Registry {

@@ -1,20 +1,30 @@
 //! Searches and describes the registry's routes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use beeuni_api::{
     Credentials, Problem, Spec, excerpt, page_size,
     routes::{DescribeRoute, RouteDescription, RouteList, RouteSummary, SearchRoutes},
 };
-use beeuni_search::Index;
+use beeuni_search::{Collection, Document, Index, Vector, best_first, score};
 use schemars::generate::SchemaSettings;
+use tokio::sync::OnceCell;
 
 use crate::{Call, Core, Result, Routes, openapi};
 
 const MAX_QUERY_CHARS: usize = 500;
 
+/// Each part is made when it is first needed.
+struct RouteSearch {
+    core: Arc<Core>,
+    index: OnceLock<Index>,
+    vectors: OnceCell<Vec<Vector>>,
+}
+
 pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
-    routes.of(core).add(search_routes).add(describe_route);
+    let search = Arc::new(RouteSearch { core: core.clone(), index: OnceLock::new(), vectors: OnceCell::new() });
+    routes.of(&search).add(search_routes);
+    routes.of(core).add(describe_route);
 }
 
 /// Whether a tool has any use for the route.
@@ -23,26 +33,50 @@ fn is_offered(spec: &Spec) -> bool {
     is_for_tokens && !spec.is_raw() && spec.path().starts_with("/v1/") && !spec.path().starts_with("/v1/oauth/")
 }
 
-fn document(spec: &Spec) -> String {
+fn document(spec: &&Spec) -> Document {
     let nouns: Vec<_> = spec.path().split('/').skip(2).filter(|segment| !segment.starts_with('{')).collect();
     // Posting to a collection adds to it, whatever the operation calls that.
     let adds = spec.method() == "PUT" || (spec.method() == "POST" && spec.path().ends_with('s'));
-    let implied = if adds { "create create" } else { "" };
-    // The name is said twice, since it is the surest sign of what a route is for.
-    format!("{0} {0} {1} {2} {implied}", spec.name, nouns.join(" "), spec.help)
+    Document {
+        name: spec.name.into(),
+        summary: spec.summary().into(),
+        description: spec.help.trim().into(),
+        keywords: format!("{} {}", nouns.join(" "), if adds { "create create" } else { "" }),
+    }
 }
 
-async fn search_routes(core: Arc<Core>, Call { input, .. }: Call<SearchRoutes>) -> Result<RouteList> {
+impl RouteSearch {
+    fn offered(&self) -> Result<Vec<&'static Spec>> {
+        Ok(self.core.registry()?.routes.iter().map(|route| route.spec).filter(|spec| is_offered(spec)).collect())
+    }
+
+    async fn embed(self: Arc<Self>) -> Result<()> {
+        let Some(model) = self.core.embedder.model().await else { return Ok(()) };
+        let documents = self.offered()?.iter().map(document).collect();
+        self.vectors.get_or_try_init(|| self.core.embedder.embed(model, documents)).await.map(drop)
+    }
+
+    fn rank(&self, query: &str) -> Result<Vec<&'static Spec>> {
+        let specs = self.offered()?;
+        let index = self.index.get_or_init(|| Index::new(specs.iter().map(document)));
+        let vectors = self.vectors.get().map(Vec::as_slice);
+        let meaning = vectors.and_then(|_| self.core.embedder.meaning(query));
+        let hits = best_first(score(query, meaning.as_ref(), &[Collection { index, vectors }]));
+        Ok(hits.iter().map(|hit| specs[hit.position]).collect())
+    }
+}
+
+async fn search_routes(search: Arc<RouteSearch>, Call { input, .. }: Call<SearchRoutes>) -> Result<RouteList> {
     if input.query.chars().nth(MAX_QUERY_CHARS).is_some() {
         let detail = format!("The query is over {MAX_QUERY_CHARS} characters. Give a few words.");
         return Err(Problem::invalid_input(detail).into());
     }
-    let registry = core.registry()?;
-    let documents = || registry.routes.iter().map(|route| document(route.spec)).collect::<Vec<_>>();
-    let ranked = registry.index.get_or_init(|| Index::new(&documents())).search(&input.query);
-
-    let specs = ranked.map(|position| registry.routes[position].spec).filter(|spec| is_offered(spec));
-    let routes = specs.take(page_size(input.limit, 10, 50) as usize).map(|spec| RouteSummary {
+    // Routes are not worth a download, nor a wait: words serve until their vectors are there.
+    if !search.vectors.initialized() && search.core.embedder.is_at_hand() {
+        tokio::spawn(search.clone().embed());
+    }
+    let specs = tokio::task::spawn_blocking(move || search.rank(&input.query)).await??;
+    let routes = specs.iter().take(page_size(input.limit, 10, 50) as usize).map(|spec| RouteSummary {
         method: spec.method().into(),
         path: spec.path().into(),
         summary: spec.summary().into(),

@@ -87,6 +87,8 @@ impl TestServer {
         command.args(&words[1..]);
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("HOME", self.path("home")).env("BEEUNI_DATA_DIR", self.path("data"));
+        // The default one would be fetched from the internet.
+        command.env("BEEUNI_EMBEDDING_MODEL", "off");
         command.envs(self.database_url.iter().map(|url| ("BEEUNI_DATABASE_URL", url)));
         command.stdin(Stdio::null()).kill_on_drop(true);
         command
