@@ -17,6 +17,7 @@ mod time;
 pub mod accounts;
 pub mod attachments;
 pub mod audit;
+pub mod catalogue;
 pub mod connectors;
 pub mod files;
 pub mod json;

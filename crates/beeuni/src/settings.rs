@@ -46,6 +46,9 @@ pub struct Settings {
     #[command(flatten)]
     pub mcp: crate::mcp::McpSettings,
 
+    #[command(flatten)]
+    pub catalogue: beeuni_connectors::catalogue::CatalogueSettings,
+
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]
     pub clock_file: Option<PathBuf>,

@@ -44,7 +44,7 @@ const MAY_CALL: &[(&str, &str)] = &[
          ListSecrets ListSkills ReadSkill ListSessions ListProjectModels ResolveModel",
     ),
     ("MANAGERS browser author member author_app session sibling_session", "StartSession"),
-    ("READERS browser session sibling_session", "ListConnectors SearchActions DescribeAction"),
+    ("READERS browser session sibling_session", "ListConnectors SearchConnectorApps SearchActions DescribeAction"),
     ("MANAGERS browser author member author_app session sibling_session", "CallAction SyncConnector"),
     // Git takes a token, and never a cookie.
     ("READERS session sibling_session", "GitRefs GitFetch"),

@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub const MAX_SPEC_BYTES: u64 = 64 << 20;
-const COMPOSIO_URL: &str = "https://backend.composio.dev";
+pub const COMPOSIO_URL: &str = "https://backend.composio.dev";
 const CREDENTIAL_ADVICE: &str =
     "Everyone who reads the repository would see it. Declare its kind under `auth`, and connect an account.";
 

@@ -17,7 +17,7 @@ mod yaml;
 pub use auth::{Auth, AuthType, KeyPlace};
 pub use config::{Agent, Config};
 pub use connector::{Connector, Declaration, Provider, Source, Spec, Transport, same_server};
-pub use declaration::{MAX_SPEC_BYTES, check_slug};
+pub use declaration::{COMPOSIO_URL, MAX_SPEC_BYTES, check_slug};
 pub use fault::{Fault, did_you_mean, quoted};
 pub use files::{Files, FilesInMemory};
 pub use lists::{Network, Selection};

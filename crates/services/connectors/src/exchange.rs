@@ -6,6 +6,7 @@ use beeuni_net::Incoming;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::{Connectors, credential::Credential};
@@ -73,6 +74,26 @@ impl From<beeuni_net::Error> for Failure {
 
 pub fn unsendable(cause: impl fmt::Display) -> Failure {
     Failure::Refused(format!("The request cannot be sent: {cause}."))
+}
+
+/// Each segment is escaped, so that none can leave `base`.
+pub(crate) fn below(base: &Url, segments: &[&str]) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
+/// For a request that was only meant to learn something.
+pub(crate) fn json_of<T: DeserializeOwned>(url: &Url, response: &Response<Bytes>) -> Result<T, Failure> {
+    if !response.status().is_success() {
+        return Err(Failure::of_status(url, response.status()));
+    }
+    serde_json::from_slice(response.body()).map_err(|_| {
+        let origin = url.origin().ascii_serialization();
+        Failure::Refused(format!("What {origin} answered is not the JSON that was expected. Check the address."))
+    })
 }
 
 pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {

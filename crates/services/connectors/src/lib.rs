@@ -1,6 +1,7 @@
 //! Connectors: their actions, accounts, approvals and catalogue.
 
 mod call;
+pub mod catalogue;
 pub mod credential;
 mod detours;
 pub mod exchange;
@@ -19,6 +20,7 @@ use beeuni_core::{Core, Result, Routes};
 use beeuni_projects::Projects;
 use tokio::sync::Semaphore;
 
+use crate::catalogue::CatalogueSettings;
 use crate::shelf::Shelf;
 
 /// Each may hold a tree of some hundred megabytes.
@@ -28,18 +30,26 @@ pub struct Connectors {
     core: Arc<Core>,
     projects: Arc<Projects>,
     shelf: Shelf,
+    catalogue: CatalogueSettings,
     heavy_work: Arc<Semaphore>,
 }
 
 impl Connectors {
-    pub fn mount(routes: &mut Routes, core: &Arc<Core>, projects: &Arc<Projects>) -> Arc<Self> {
+    pub fn mount(
+        routes: &mut Routes,
+        core: &Arc<Core>,
+        projects: &Arc<Projects>,
+        catalogue: CatalogueSettings,
+    ) -> Arc<Self> {
         let connectors = Arc::new(Self {
             core: core.clone(),
             projects: projects.clone(),
             shelf: Shelf::default(),
+            catalogue,
             heavy_work: Arc::new(Semaphore::new(HEAVY_AT_ONCE)),
         });
         call::mount(routes, &connectors);
+        catalogue::mount(routes, &connectors);
         listing::mount(routes, &connectors);
         tokio::spawn(connectors.clone().follow_main());
         connectors

@@ -5,6 +5,7 @@ mod accounts;
 mod agents;
 mod api;
 mod audit;
+mod catalogue;
 mod chat;
 mod clone;
 mod connected_apps;
@@ -47,6 +48,7 @@ const MODULES: &[&[Command]] = &[
     files::COMMANDS,
     secrets::COMMANDS,
     connectors::COMMANDS,
+    catalogue::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
     providers::COMMANDS,

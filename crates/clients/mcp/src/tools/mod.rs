@@ -1,6 +1,7 @@
 //! The tools, one file a family. To add one, declare it with `tool!`, write its function, and list it here.
 
 mod api;
+mod catalogue;
 mod cli;
 mod connectors;
 mod projects;
@@ -27,6 +28,7 @@ pub(crate) fn all() -> Vec<Tool> {
         Tool::new(connectors::search_connector_actions),
         Tool::new(connectors::describe_connector_action).with_long_results(),
         Tool::new(connectors::call_connector).with_long_results(),
+        Tool::new(catalogue::search_connector_apps),
         Tool::with_caller(move |caller, arguments| cli::beeuni(slots.clone(), caller, arguments)),
         Tool::new(api::search_api),
         Tool::new(api::describe_api),
