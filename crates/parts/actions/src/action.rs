@@ -45,6 +45,9 @@ pub struct Action {
 #[derive(Debug)]
 pub enum Binding {
     Http(Box<HttpOperation>),
+    /// Any request of this method, for an API that has no description.
+    Method(http::Method),
+    Graphql(Box<crate::graphql::Operation>),
     /// A tool of an MCP server or of Composio, by the name that it has there.
     Tool(String),
 }

@@ -3,6 +3,7 @@
 mod action;
 mod document;
 mod files;
+pub mod graphql;
 mod media;
 mod naming;
 pub mod openapi;
@@ -11,6 +12,7 @@ pub mod reply;
 pub mod request;
 mod schema;
 mod tools;
+pub mod undescribed;
 mod wording;
 
 pub use action::{Action, Binding, Definitions, Description, Skipped};

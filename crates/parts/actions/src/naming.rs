@@ -48,6 +48,8 @@ fn snake_case(written: &str) -> String {
 fn identity(action: &Action) -> String {
     match &action.binding {
         Binding::Http(operation) => format!("{} {}", operation.method, operation.path),
+        Binding::Method(method) => method.to_string(),
+        Binding::Graphql(operation) => operation.to_string(),
         Binding::Tool(name) => name.clone(),
     }
 }

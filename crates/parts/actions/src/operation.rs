@@ -19,6 +19,12 @@ pub struct HttpOperation {
     pub accepts: Vec<String>,
 }
 
+impl HttpOperation {
+    pub(crate) fn new(method: Method, path: String) -> Self {
+        Self { method, path, base_url: None, parameters: Vec::new(), body: None, accepts: Vec::new() }
+    }
+}
+
 #[derive(Debug)]
 pub struct Parameter {
     /// The same as `name`, unless that is used in two places or is `body`.
@@ -70,4 +76,11 @@ pub struct RequestBody {
     pub file_fields: Vec<String>,
     /// A multipart or raw form that the operation also takes, for a call that carries a file.
     pub with_files: Option<Box<RequestBody>>,
+}
+
+impl RequestBody {
+    pub(crate) fn new(media_type: &str) -> Self {
+        let media_type = media_type.to_owned();
+        Self { media_type, is_required: false, encodings: BTreeMap::new(), file_fields: Vec::new(), with_files: None }
+    }
 }

@@ -1,14 +1,16 @@
 //! A reply's body, as the JSON that a caller gets.
 
+use std::collections::BTreeMap;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
-use http::{HeaderMap, header::CONTENT_TYPE};
+use http::{HeaderMap, header};
 use mime_guess::mime::{self, Mime};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::media::Media;
+use crate::media::{self, Media};
 
 #[derive(Serialize)]
 struct Binary<'a> {
@@ -22,7 +24,7 @@ pub fn decode(headers: &HeaderMap, body: Bytes) -> Box<RawValue> {
     if body.is_empty() {
         return RawValue::NULL.to_owned();
     }
-    let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let content_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let media_type = content_type.and_then(|text| text.parse::<Mime>().ok());
     let charset = media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
     let encoding = charset.and_then(|label| Encoding::for_label(label.as_str().as_bytes())).unwrap_or(UTF_8);
@@ -36,10 +38,22 @@ pub fn decode(headers: &HeaderMap, body: Bytes) -> Box<RawValue> {
         return may_be_json.then(|| serde_json::from_str(&text).ok()).flatten().unwrap_or_else(|| json(&text));
     }
     json(&Binary {
-        content_type: content_type.unwrap_or("application/octet-stream"),
+        content_type: content_type.unwrap_or(media::BYTES),
         size: body.len(),
         content_base64: BASE64_STANDARD.encode(&body),
     })
+}
+
+/// A reply to `HEAD` has nothing but its headers, so those that describe the resource are its data.
+pub fn of_head(headers: &HeaderMap) -> Box<RawValue> {
+    let names = [
+        header::CONTENT_DISPOSITION,
+        header::CONTENT_LENGTH,
+        header::CONTENT_TYPE,
+        header::ETAG,
+        header::LAST_MODIFIED,
+    ];
+    json(&BTreeMap::from_iter(names.iter().filter_map(|name| Some((name.as_str(), headers.get(name)?.to_str().ok()?)))))
 }
 
 /// Types that are bytes even where they happen to read as text.

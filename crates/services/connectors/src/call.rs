@@ -31,7 +31,7 @@ fn bad_arguments(tool: &str, cause: &str) -> Problem {
 
 impl Connectors {
     async fn call(self: &Arc<Self>, Call { proof, input, writer, .. }: Call<CallAction>) -> Result<CallResult> {
-        let (caller, args) = (proof.caller(), input.args.unwrap_or_default());
+        let (caller, mut args) = (proof.caller(), input.args.unwrap_or_default());
         let project = self.projects.state(proof.project_id).await?;
         let (slug, name) = split_tool(&input.tool)?;
         let slug = &declared(&project, slug)?.slug;
@@ -45,7 +45,7 @@ impl Connectors {
         writer.name_target(&tool);
 
         let selector = input.select.as_deref().map(Selector::parse).transpose()?;
-        synced.description.check(action, &args).map_err(|cause| bad_arguments(&tool, &cause))?;
+        provider::settle(&synced, action, &mut args).map_err(|cause| bad_arguments(&tool, &cause))?;
         if let Some(original) = self.bypassed_by(&project, &synced).await? {
             let detail = format!(
                 "{slug} leads to the service of {original}, which the policy restricts, and no person declared it. \

@@ -5,6 +5,7 @@ pub mod catalogue;
 pub mod credential;
 mod detours;
 pub mod exchange;
+mod graphql;
 mod listing;
 mod preview;
 pub mod provider;

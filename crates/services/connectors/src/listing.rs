@@ -144,7 +144,11 @@ async fn describe_action(service: Arc<Connectors>, call: Call<DescribeAction>) -
     let synced = service.visible(call.proof.caller(), &project, slug).await?;
     let action = synced.action(name)?;
     call.writer.name_target(synced.tool(action));
-    let operation = if let Binding::Http(operation) = &action.binding { Some(operation) } else { None };
+    let (method, path) = match &action.binding {
+        Binding::Http(operation) => (Some(&operation.method), Some(operation.path.clone())),
+        Binding::Method(method) => (Some(method), None),
+        _ => (None, None),
+    };
     let description = match &action.description {
         long if long.starts_with(action.summary.trim_end_matches('…')) => long.clone(),
         more => format!("{}\n\n{more}", action.summary),
@@ -153,8 +157,8 @@ async fn describe_action(service: Arc<Connectors>, call: Call<DescribeAction>) -
         tool: synced.tool(action),
         risk: action.risk,
         description: clip(description.trim(), MAX_DESCRIPTION_BYTES).into(),
-        method: operation.map(|operation| operation.method.to_string()),
-        path: operation.map(|operation| operation.path.clone()),
+        method: method.map(ToString::to_string),
+        path,
         input_schema: synced.description.input_schema(action),
     })
 }

@@ -2,11 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beeuni_actions::{Action, Binding, Description, Files, openapi, reply, request};
+use beeuni_actions::{Action, Binding, Description, Files, openapi, reply, request, undescribed};
 use beeuni_manifest::{Connector, Source, Spec};
 use beeuni_projects::ProjectState;
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, Request, Response, StatusCode};
+use http::{HeaderMap, HeaderName, Method, Request, Response, StatusCode, header};
 use serde_json::{Map, Value, value::RawValue};
 use url::Url;
 
@@ -14,6 +14,7 @@ use crate::{
     Connectors,
     credential::Credential,
     exchange::{Failure, MAX_REPLY_BYTES, unsendable, within},
+    graphql,
     synced::Synced,
 };
 
@@ -37,6 +38,10 @@ pub enum Prepared {
 /// What a service said to a call.
 pub struct Answer {
     pub is_error: bool,
+    /// A sentence on what is wrong, where the status does not say.
+    pub complaint: Option<String>,
+    /// It failed, but only after it had begun to act.
+    pub is_partial: bool,
     pub http_status: Option<StatusCode>,
     pub headers: HeaderMap,
     pub data: Box<RawValue>,
@@ -46,7 +51,8 @@ impl From<Response<Bytes>> for Answer {
     fn from(response: Response<Bytes>) -> Self {
         let (http::response::Parts { status, headers, .. }, body) = response.into_parts();
         let is_done = status.is_success() || matches!(status, StatusCode::SEE_OTHER | StatusCode::NOT_MODIFIED);
-        Self { is_error: !is_done, http_status: Some(status), data: reply::decode(&headers, body), headers }
+        let data = reply::decode(&headers, body);
+        Self { is_error: !is_done, complaint: None, is_partial: false, http_status: Some(status), headers, data }
     }
 }
 
@@ -73,6 +79,8 @@ impl Connectors {
                     let read = self.projects.spec_file(project.project_id, version).await;
                     read.map(Bytes::from).map_err(|error| Failure::Refused(error.to_string()))
                 }
+                Source::Graphql { endpoint } => self.introspect(connector, endpoint, credential).await,
+                Source::Http { .. } => Ok(Bytes::new()),
                 _ => Err(Failure::Refused(format!("There is no provider {} yet.", connector.declaration.provider))),
             }
         };
@@ -97,12 +105,20 @@ impl Connectors {
 
     pub(crate) async fn perform(
         &self,
-        _: &Synced,
+        synced: &Synced,
         prepared: Prepared,
         credential: Option<&Credential>,
     ) -> Result<Answer, Failure> {
         match prepared {
-            Prepared::Http(request) => Ok(self.fetch(*request, credential, MAX_REPLY_BYTES).await?.into()),
+            Prepared::Http(request) => {
+                let is_head = request.method() == Method::HEAD;
+                let response = self.fetch(*request, credential, MAX_REPLY_BYTES).await?;
+                Ok(match synced.connector.source {
+                    Source::Graphql { .. } => graphql::answer(response),
+                    _ if is_head => Answer { data: reply::of_head(response.headers()), ..response.into() },
+                    _ => response.into(),
+                })
+            }
         }
     }
 }
@@ -113,7 +129,25 @@ fn read(connector: &Connector, bytes: &[u8]) -> Result<Description, String> {
             let spec_url = if let Spec::Url(url) = spec { Some(url) } else { None };
             openapi::import(bytes, openapi::Source { spec_url, declaration: &connector.declaration })
         }
+        Source::Graphql { .. } => beeuni_actions::graphql::import(bytes),
+        Source::Http { base_url } => Ok(undescribed::describe(base_url)),
         _ => Ok(Description::default()),
+    }
+}
+
+fn base(synced: &Synced) -> Result<&Url, String> {
+    let slug = synced.slug();
+    synced
+        .address()
+        .ok_or_else(|| format!("The description of {slug} names no server. Give it a `base_url` in beeuni.yaml."))
+}
+
+/// Checks the arguments, and leaves them as policy and approvers must see them.
+pub(crate) fn settle(synced: &Synced, action: &Action, args: &mut Map<String, Value>) -> Result<(), String> {
+    synced.description.check(action, args)?;
+    match action.binding {
+        Binding::Method(_) => undescribed::normalize(base(synced)?, args),
+        _ => Ok(()),
     }
 }
 
@@ -128,11 +162,15 @@ pub(crate) fn prepare(
         Binding::Http(operation) => {
             // A declared `base_url` stands for every server that the description names.
             let own_server = operation.base_url.as_ref().filter(|_| synced.connector.declaration.base_url.is_none());
-            let base = own_server.or(synced.address()).ok_or_else(|| {
-                format!("The description of {} names no server. Give it a `base_url` in beeuni.yaml.", synced.slug())
-            })?;
-            request::build(operation, base, args, files)?
+            let mut request = request::build(operation, own_server.map_or_else(|| base(synced), Ok)?, args, files)?;
+            // The description's is only a guess at what is wanted.
+            if synced.connector.declaration.headers.keys().any(|name| name.eq_ignore_ascii_case("accept")) {
+                request.headers_mut().remove(header::ACCEPT);
+            }
+            request
         }
+        Binding::Method(method) => undescribed::build(method, base(synced)?, args, files)?,
+        Binding::Graphql(operation) => operation.request(base(synced)?, args, files)?,
         Binding::Tool(_) => return Err("No provider runs tools yet.".into()),
     };
     let request = with_declared_headers(&synced.connector, request).map_err(|failure| failure.to_string())?;

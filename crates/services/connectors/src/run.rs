@@ -67,7 +67,8 @@ fn connect_again(slug: &str) -> String {
     format!("Connect an account that it accepts, with `connect_connector` or `beeuni connectors connect {slug}`.")
 }
 
-fn answered(synced: &Synced, risk: Risk, Answer { is_error, http_status, headers, data }: Answer) -> CallResult {
+fn answered(synced: &Synced, risk: Risk, answer: Answer) -> CallResult {
+    let Answer { is_error, complaint, is_partial, http_status, headers, data } = answer;
     let header = |name: &HeaderName| {
         let values: Vec<_> = headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
         Some(values.join(", ")).filter(|value| (1..=MAX_HEADER_BYTES).contains(&value.len()))
@@ -75,20 +76,21 @@ fn answered(synced: &Synced, risk: Risk, Answer { is_error, http_status, headers
     let shown =
         [header::LINK, header::LOCATION].into_iter().filter_map(|name| Some((name.to_string(), header(&name)?)));
     // A gateway's failure says nothing of the service behind it.
-    let may_have_run =
-        risk != Risk::Read && matches!(http_status, Some(StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT));
-    let detail = is_error.then(|| match http_status.filter(|status| !status.is_success()) {
-        None => "The service reported an error, which is in `data`.".into(),
-        Some(status) => {
-            let next_step = match status.as_u16() {
-                _ if may_have_run => LOOK_FIRST.into(),
-                300..=399 => "Its redirect was not followed. If it has moved, correct the connector's address.".into(),
-                401 => connect_again(synced.slug()),
-                429 | 503 => "Wait, for as long as `retry_after` says if it is there, and call again.".into(),
-                _ => "Its reply is in `data`.".into(),
-            };
-            format!("The service answered {status}. {next_step}")
-        }
+    let is_unsure = matches!(http_status, Some(StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT));
+    let may_have_run = risk != Risk::Read && (is_unsure || is_partial);
+    let detail = is_error.then(|| {
+        let status = http_status.filter(|status| !status.is_success());
+        let cause = status.map_or("reported an error".into(), |status| format!("answered {status}"));
+        let next_step = match status.map(|status| status.as_u16()) {
+            _ if may_have_run => LOOK_FIRST.into(),
+            Some(300..=399) => {
+                "Its redirect was not followed. If it has moved, correct the connector's address.".into()
+            }
+            Some(401) => connect_again(synced.slug()),
+            Some(429 | 503) => "Wait, for as long as `retry_after` says if it is there, and call again.".into(),
+            _ => "Its reply is in `data`.".into(),
+        };
+        format!("The service {cause}. {}{next_step}", complaint.map(|complaint| complaint + " ").unwrap_or_default())
     });
     CallResult {
         detail,

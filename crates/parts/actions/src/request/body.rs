@@ -1,8 +1,10 @@
 //! The argument `body`, in the media type that the operation takes.
 
+use std::collections::HashMap;
+
 use bytes::Bytes;
-use http::{HeaderValue, Method, Request, header};
-use serde_json::{Map, Value};
+use http::{Request, header};
+use serde_json::{Map, Value, value::RawValue};
 
 use super::{
     Files, header_value, multipart, refuse_method_override,
@@ -22,29 +24,43 @@ pub(super) fn attach(
 ) -> Result<(), String> {
     let no_fields = Value::Object(Map::new());
     let has_fields = |body: &RequestBody| matches!(Media::of(&body.media_type), Media::Json | Media::Form);
-    let body = match (declared, given.filter(|value| !value.is_null())) {
-        (Some(declared), Some(value)) => Some((choose(declared, value), value)),
-        (Some(declared), None) if declared.is_required && has_fields(declared) => Some((declared, &no_fields)),
-        _ => None,
+    let (declared, value) = match (declared, given.filter(|value| !value.is_null())) {
+        (Some(declared), Some(value)) => (choose(declared, value), value),
+        (Some(declared), None) if declared.is_required && has_fields(declared) => (declared, &no_fields),
+        _ => return Ok(()),
     };
-    if let Some((declared, value)) = body {
-        for (name, value) in value.as_object().into_iter().flatten() {
-            refuse_method_override(request.method(), name, value.as_str().unwrap_or_default())?;
-        }
-        let (content_type, bytes) = write(declared, value, files)?;
-        if Media::of(&content_type) == Media::Form {
-            for (name, value) in form_urlencoded::parse(&bytes) {
-                refuse_method_override(request.method(), &name, &value)?;
-            }
-        }
-        request.headers_mut().insert(header::CONTENT_TYPE, header_value("Content-Type", &content_type)?);
-        *request.body_mut() = bytes;
+    let (mut content_type, bytes) = write(declared, value, files)?;
+    // Where the operation takes any bytes, a parameter may say what they are.
+    if (media::is_range(&declared.media_type) || declared.media_type == media::BYTES)
+        && Media::of(&declared.media_type) != Media::Multipart
+        && let Some(stated) = request.headers().get(header::CONTENT_TYPE).and_then(|stated| stated.to_str().ok())
+    {
+        content_type = stated.to_owned();
     }
-    // Without it, some servers answer 411.
-    if request.body().is_empty() && matches!(*request.method(), Method::POST | Method::PUT | Method::PATCH) {
-        request.headers_mut().insert(header::CONTENT_LENGTH, HeaderValue::from(0));
+    for (name, text) in fields(value, &content_type, &bytes)? {
+        refuse_method_override(request.method(), &name, &text)?;
     }
+    request.headers_mut().insert(header::CONTENT_TYPE, header_value("Content-Type", &content_type)?);
+    *request.body_mut() = bytes;
     Ok(())
+}
+
+/// The outermost fields that the service will read, also where the caller wrote the body whole.
+fn fields(value: &Value, content_type: &str, bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
+    let own = value.as_object().filter(|_| attachment_id(value).is_none());
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    Ok(match (Media::of(content_type), own) {
+        (Media::Form, _) => form_urlencoded::parse(bytes).into_owned().collect(),
+        (_, Some(own)) => own.iter().map(|(name, value)| (name.clone(), text(value))).collect(),
+        (Media::Json, None) => {
+            let parsed = serde_json::from_slice::<HashMap<String, &RawValue>>(bytes).unwrap_or_default();
+            parsed.into_iter().map(|(name, json)| (name, json.get().trim_matches('"').to_owned())).collect()
+        }
+        (Media::Multipart, None) if media::essence(content_type) == media::MULTIPART_FORM => {
+            return Err(takes_fields(media::MULTIPART_FORM));
+        }
+        _ => Vec::new(),
+    })
 }
 
 /// The operation's form for files, where the call has files that fit it.
@@ -79,7 +95,10 @@ fn write(declared: &RequestBody, value: &Value, files: &Files) -> Result<(String
         (Media::Form, Value::Object(fields)) => typed(media_type, form(declared, fields, files)?.into()),
         (Media::Multipart, _) => Err(takes_fields(media_type)),
         (Media::Json, _) => typed(media::JSON, files.inline_value(value)?.to_string().into()),
-        (_, Value::String(text)) => typed("text/plain; charset=utf-8", text.clone().into()),
+        (_, Value::String(text)) => {
+            let is_json = text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(text).is_ok();
+            typed(if is_json { media::JSON } else { "text/plain; charset=utf-8" }, text.clone().into())
+        }
         (Media::Form, _) => Err(takes_fields(media_type)),
         (Media::JsonLines, _) => {
             let lines: String = style::each(&files.inline_value(value)?).map(|line| format!("{line}\n")).collect();
@@ -106,5 +125,6 @@ fn form(declared: &RequestBody, fields: &Map<String, Value>, files: &Files) -> R
         let encoding = declared.encodings.get(name).unwrap_or(&usual);
         pairs.extend(style::pairs(name, &value, encoding, Escape::for_query(encoding)).iter().map(ToString::to_string));
     }
-    Ok(pairs.join("&"))
+    // Readers of a form decode a list before they split it, and strict ones refuse a bare comma.
+    Ok(pairs.join("&").replace(',', "%2C"))
 }

@@ -7,9 +7,14 @@ mod body;
 mod multipart;
 mod path;
 mod style;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Uri, header};
+use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::{Position, Url};
 
@@ -17,6 +22,7 @@ use crate::{
     Files, HttpOperation, Location, Parameter,
     media::{self, Media},
 };
+pub(crate) use path::canonical as canonical_path;
 use style::{Escape, Pair};
 
 /// They frame the message or carry the credential, so a description that lists them as parameters is not followed.
@@ -61,8 +67,9 @@ pub fn build(
     let path = path::fill(template, &given)?;
     let mut query = Vec::from_iter(base.query().filter(|query| !query.is_empty()).map(str::to_owned));
     query.extend(path::fixed_query(fixed_query, &given));
-    let fixed_names: Vec<_> = query.iter().flat_map(|query| names_in(query)).collect();
-    let pairs = pairs(operation, Location::Query, &given, &fixed_names)?;
+    let fixed =
+        Vec::from_iter(query.iter().flat_map(|entries| form_urlencoded::parse(entries.as_bytes()).into_owned()));
+    let pairs = pairs(operation, Location::Query, &given, &fixed)?;
     query.extend(pairs.iter().map(Pair::to_string));
 
     let mut request = Request::new(Bytes::new());
@@ -84,29 +91,28 @@ fn uri(base: &Url, path: &str, query: &str) -> Result<Uri, String> {
         .map_err(|error| format!("The arguments make no valid address: {error}. Shorten those in the path and query."))
 }
 
-fn names_in(query: &str) -> impl Iterator<Item = String> {
-    form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name.into_owned())
-}
-
 /// The query, or the cookies. An object's keys become names here, and must not be those of other parameters.
-fn pairs(operation: &HttpOperation, place: Location, given: &Given, fixed: &[String]) -> Result<Vec<Pair>, String> {
+fn pairs(
+    operation: &HttpOperation,
+    place: Location,
+    given: &Given,
+    fixed: &[(String, String)],
+) -> Result<Vec<Pair>, String> {
+    let declared = operation.parameters.iter().filter(|parameter| parameter.location == place);
+    let declared: HashSet<_> = declared.map(|parameter| parameter.name.to_lowercase()).collect();
     let mut all = Vec::new();
-    for (parameter, value) in given.iter().filter(|(parameter, _)| parameter.location == place) {
-        let escape = match place {
-            Location::Cookie => Escape::Cookie,
-            _ => Escape::for_query(&parameter.encoding),
-        };
-        for pair in style::pairs(&parameter.name, value, &parameter.encoding, escape) {
+    for (Parameter { argument, name, encoding, .. }, value) in given.iter().filter(|(each, _)| each.location == place) {
+        let escape = if place == Location::Cookie { Escape::Cookie } else { Escape::for_query(encoding) };
+        for pair in style::pairs(name, value, encoding, escape) {
             refuse_method_override(&operation.method, &pair.name, &pair.value)?;
-            let is_fixed = fixed.iter().any(|name| name.eq_ignore_ascii_case(&pair.name));
-            let is_own = pair.name == parameter.name;
-            let is_another = |other: &Parameter| other.location == place && other.name.eq_ignore_ascii_case(&pair.name);
-            if !is_own && (is_fixed || operation.parameters.iter().any(is_another)) {
-                let (argument, name) = (&parameter.argument, &pair.name);
-                return Err(format!("`{argument}` cannot set `{name}`, which is a parameter of its own. Take it out."));
-            }
-            if !is_fixed {
-                all.push(pair);
+            let taken = |by| Err(format!("`{argument}` cannot set `{}`, which {by}. Take it out.", pair.name));
+            match fixed.iter().find(|(fixed_name, _)| fixed_name.eq_ignore_ascii_case(&pair.name)) {
+                Some((_, same)) if percent_decode_str(&pair.value).eq(same.bytes()) => {}
+                Some(_) => return taken("is fixed in the address"),
+                None if pair.name != *name && declared.contains(&pair.name.to_lowercase()) => {
+                    return taken("is a parameter of its own");
+                }
+                None => all.push(pair),
             }
         }
     }
@@ -115,7 +121,7 @@ fn pairs(operation: &HttpOperation, place: Location, given: &Given, fixed: &[Str
 
 fn headers(operation: &HttpOperation, given: &Given) -> Result<HeaderMap, String> {
     let mut headers = HeaderMap::new();
-    if let Ok(accept) = HeaderValue::try_from(accept(&operation.accepts)) {
+    if let Some(accept) = accept(&operation.accepts).and_then(|accept| accept.parse().ok()) {
         headers.insert(header::ACCEPT, accept);
     }
     for (parameter, value) in given.iter().filter(|(parameter, _)| parameter.location == Location::Header) {
@@ -143,12 +149,12 @@ fn header_value(argument: &str, text: &str) -> Result<HeaderValue, String> {
 }
 
 /// JSON alone where it is offered, since services disagree on how to weigh a list.
-fn accept(offered: &[String]) -> String {
+fn accept(offered: &[String]) -> Option<String> {
     let mut json = offered.iter().filter(|offer| Media::of(offer) == Media::Json && !media::is_range(offer));
     match json.clone().find(|offer| media::essence(offer) == media::JSON).or(json.next()) {
-        Some(json) => json.clone(),
-        None if offered.is_empty() || offered.iter().any(|offer| media::is_range(offer)) => "*/*".into(),
-        None => offered.join(", "),
+        Some(json) => Some(json.clone()),
+        None if offered.is_empty() || offered.iter().any(|offer| media::is_range(offer)) => None,
+        None => Some(offered.join(", ")),
     }
 }
 

@@ -45,7 +45,7 @@ pub(super) fn write(
         parts.extend(parts_of(name, value, declared, files)?);
     }
     // Stores such as S3 read no field that follows the file.
-    if media::essence(&declared.media_type) == "multipart/form-data" {
+    if media::essence(&declared.media_type) == media::MULTIPART_FORM {
         parts.sort_by_key(|part| part.head.contains("\"; filename=\""));
     }
 
@@ -57,7 +57,7 @@ pub(super) fn write(
     let content = pieces.chain([closing.as_bytes()]).collect::<Vec<_>>().concat();
 
     let is_range = media::is_range(&declared.media_type);
-    let essence = if is_range { "multipart/form-data".into() } else { media::essence(&declared.media_type) };
+    let essence = if is_range { media::MULTIPART_FORM.into() } else { media::essence(&declared.media_type) };
     Ok((format!("{essence}; boundary={boundary}"), content.into()))
 }
 
@@ -78,12 +78,12 @@ fn parts_of(name: &str, value: &Value, declared: &RequestBody, files: &Files) ->
     }
     let part = |item: &Value| {
         if let Some(file) = files.referred_to(item)? {
-            let stated_type = stated_type.filter(|media_type| *media_type != "application/octet-stream");
+            let stated_type = stated_type.filter(|media_type| *media_type != media::BYTES);
             return Part::new(name, Some(&file.name), stated_type.or(Some(&file.content_type)), file.bytes.clone());
         }
         let usual_type = match item {
             Value::Array(_) | Value::Object(_) => Some(media::JSON),
-            _ => is_file_field.then_some("application/octet-stream"),
+            _ => is_file_field.then_some(media::BYTES),
         };
         let content = style::text(&files.inline_value(item)?);
         Part::new(name, is_file_field.then_some(name), stated_type.or(usual_type), content.into())
