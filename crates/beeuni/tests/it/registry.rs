@@ -46,6 +46,16 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("MANAGERS browser author member author_app session sibling_session", "StartSession"),
     ("READERS browser session sibling_session", "ListConnectors SearchConnectorApps SearchActions DescribeAction"),
     ("MANAGERS browser author member author_app session sibling_session", "CallAction SyncConnector"),
+    ("READERS browser session sibling_session", "ListConnectorAccounts"),
+    ("MANAGERS browser author member author_app session sibling_session", "ConnectConnector"),
+    (
+        "MANAGERS browser author member author_app",
+        "GetConnectOptions SetConnectorCredential UpdateConnectorAccount RemoveConnectorAccount",
+    ),
+    ("operator admin manager browser author member", "ReuseConnectorAccount"),
+    ("operator admin manager browser", "SetConnectorClient RemoveConnectorClient"),
+    ("browser", "StartConnectorOauth FinishConnectorOauth"),
+    (ANYONE, "GetConnectorClientMetadata"),
     // Git takes a token, and never a cookie.
     ("READERS session sibling_session", "GitRefs GitFetch"),
     ("MANAGERS author member author_app session sibling_session", "GitPush"),

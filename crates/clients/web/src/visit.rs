@@ -38,6 +38,16 @@ impl Visit {
         self.path.parse("projectId")
     }
 
+    /// The slug that the path names.
+    pub fn connector(&self) -> String {
+        self.path.text("connector").into()
+    }
+
+    /// The page of that connector.
+    pub fn connector_path(&self) -> String {
+        format!("/projects/{}/connectors/{}", self.path.text("projectId"), self.connector())
+    }
+
     /// The path and the query.
     pub fn target(&self) -> &str {
         self.uri.path_and_query().map_or("/", |target| target.as_str())

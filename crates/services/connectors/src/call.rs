@@ -59,6 +59,7 @@ impl Connectors {
                 format!("{tool} is blocked by {decision}. That is final: tell the person, and try no other way.");
             return Ok(CallResult::denied(Denial::PolicyBlock, detail));
         }
+        let account = self.choose_account(&synced, caller.user_id, input.account.as_deref()).await?;
         let prepared = provider::prepare(&synced, action, &args, &Files::default())
             .map_err(|cause| bad_arguments(&tool, &cause))?;
 
@@ -66,7 +67,7 @@ impl Connectors {
         if action.risk != Risk::Read {
             writer.record_before_effect(&tool).await?;
         }
-        let result = self.run(&synced, action.risk, prepared, None).await;
+        let result = self.run(&synced, action.risk, prepared, account.as_ref()).await?;
         self.present(result, selector).await
     }
 }

@@ -1,5 +1,6 @@
 //! Connectors: their actions, accounts, approvals and catalogue.
 
+pub mod accounts;
 mod call;
 pub mod catalogue;
 pub mod credential;
@@ -32,6 +33,7 @@ pub struct Connectors {
     projects: Arc<Projects>,
     shelf: Shelf,
     catalogue: CatalogueSettings,
+    accounts: accounts::Accounts,
     heavy_work: Arc<Semaphore>,
 }
 
@@ -47,8 +49,10 @@ impl Connectors {
             projects: projects.clone(),
             shelf: Shelf::default(),
             catalogue,
+            accounts: Default::default(),
             heavy_work: Arc::new(Semaphore::new(HEAVY_AT_ONCE)),
         });
+        accounts::mount(routes, &connectors);
         call::mount(routes, &connectors);
         catalogue::mount(routes, &connectors);
         listing::mount(routes, &connectors);

@@ -68,7 +68,7 @@ impl Connectors {
     }
 
     /// `in_full` adds the operations that were skipped.
-    pub async fn show(&self, _: &Arc<Caller>, synced: &Synced, in_full: bool) -> Result<Connector> {
+    pub async fn show(&self, caller: &Arc<Caller>, synced: &Synced, in_full: bool) -> Result<Connector> {
         let (declaration, description) = (&synced.connector.declaration, &synced.description);
         let skipped = description.skipped.iter().take(if in_full { MAX_SKIPPED_SHOWN } else { 0 }).map(|skipped| {
             SkippedOperation {
@@ -77,16 +77,17 @@ impl Connectors {
             }
         });
         let unstated = if synced.needs_credential() { AuthType::Oauth } else { AuthType::None };
+        let (connected, accounts) = self.connection(synced, caller.user_id).await?;
         Ok(Connector {
             slug: synced.slug().into(),
             name: synced.name().into(),
             provider: declaration.provider,
-            connected: !synced.needs_credential(),
+            connected,
             action_count: description.actions.len() as u32,
             indexing: false,
             auth: synced.auth().map_or(unstated, |auth| auth.kind),
             address: synced.address().map(ToString::to_string).or(declaration.command.clone()),
-            accounts: Vec::new(),
+            accounts,
             synced_at: synced.row.synced_at,
             sync_error: synced.row.error.clone(),
             skipped_count: description.skipped.len() as u32,
@@ -109,7 +110,7 @@ async fn sync_connector(service: Arc<Connectors>, call: Call<SyncConnector>) -> 
     let (caller, project) = (call.proof.caller(), service.projects.state(call.proof.project_id).await?);
     let before = service.visible(caller, &project, &call.input.connector).await?;
     call.writer.record_before_effect(before.slug()).await?;
-    let synced = service.sync(project.project_id, before.slug(), None).await?;
+    let synced = service.sync_for(&before, caller.user_id).await?;
     match &synced.row.error {
         Some(cause) => Err(Problem::bad_gateway(format!("{} was not synced. {cause}", synced.slug())).into()),
         None => service.show(caller, &synced, true).await,

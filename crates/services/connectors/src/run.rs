@@ -1,15 +1,19 @@
 //! Runs a call that has been decided, and words what came of it.
 
+use std::sync::Arc;
+
 use beeuni_api::connectors::{CallResult, CallStatus, MAX_DATA_CHARS};
 use beeuni_core::Result;
 use beeuni_manifest::Risk;
 use http::{HeaderName, StatusCode, header};
 use serde_json::value::RawValue;
+use tokio::time::{Instant, timeout_at};
 
 use crate::{
     Connectors,
+    accounts::Account,
     credential::Credential,
-    exchange::{Failure, TIME_LIMIT, within},
+    exchange::{Failure, TIME_LIMIT},
     preview::preview,
     provider::{Answer, Prepared},
     select::Selector,
@@ -19,22 +23,40 @@ use crate::{
 const MAX_HEADER_BYTES: usize = 2000;
 
 impl Connectors {
-    /// The result has the whole data, with the credential masked. Nothing is ever tried twice.
+    /// The result has the whole data, with the credential masked.
+    ///
+    /// A call is sent again only with a renewed token, after the service has turned it away unread for its old one.
     pub(crate) async fn run(
-        &self,
+        self: &Arc<Self>,
         synced: &Synced,
         risk: Risk,
         prepared: Prepared,
-        credential: Option<&Credential>,
-    ) -> CallResult {
-        let result = match within(TIME_LIMIT, self.perform(synced, prepared, credential)).await {
+        account: Option<&Account>,
+    ) -> Result<CallResult> {
+        let deadline = Instant::now() + TIME_LIMIT;
+        let attempt = async |prepared, credential: Option<Arc<Credential>>| {
+            let outcome = timeout_at(deadline, self.perform(synced, prepared, credential.as_deref())).await;
+            outcome.unwrap_or_else(|_| Err(Failure::timed_out(TIME_LIMIT)))
+        };
+        let word = |outcome: Result<Answer, Failure>| match outcome {
             Ok(answer) => answered(synced, risk, answer),
             Err(failure) => failed(synced, risk, &failure),
         };
-        match credential {
-            Some(credential) => masked(result, credential),
-            None => result,
-        }
+        let Some(account) = account else { return Ok(word(attempt(prepared, None).await)) };
+
+        let credential = self.credential(synced, account).await?;
+        let outcome = attempt(prepared.clone(), Some(credential.clone())).await;
+        let renewed = match outcome {
+            Ok(Answer { http_status: Some(StatusCode::UNAUTHORIZED), .. }) | Err(Failure::Unauthorized(_)) => {
+                self.renewed_credential(synced, account).await?
+            }
+            _ => None,
+        };
+        let result = match renewed {
+            Some(renewed) => masked(word(Box::pin(attempt(prepared, Some(renewed.clone()))).await), &renewed),
+            None => word(outcome),
+        };
+        Ok(CallResult { account: Some(account.label.clone()), ..masked(result, &credential) })
     }
 
     /// Keeps the part of the data that was asked for, and no more of it than a model can read.

@@ -14,5 +14,6 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0003_sessions",
     "0004_gateway",
     "0005_connectors",
+    "0006_connector_accounts",
     "0007_approvals",
 };

@@ -11,9 +11,14 @@ use beeuni_db::{Query, Sql, Tx, params, sql};
 
 /// Its key is the person, who may have lost what their running work needs.
 pub const ROLE_CHANGED: JobKind = JobKind("role.changed");
+/// The same news, for what they keep in projects that they may have left. A kind has only one handler.
+pub const ACCESS_CHANGED: JobKind = JobKind("access.changed");
 
 pub(crate) async fn announce_role_change(core: &Core, tx: &Tx, user_id: UserId) -> Result<()> {
-    core.jobs.schedule(tx, ROLE_CHANGED, user_id.as_str(), core.clock.now()).await
+    for kind in [ROLE_CHANGED, ACCESS_CHANGED] {
+        core.jobs.schedule(tx, kind, user_id.as_str(), core.clock.now()).await?;
+    }
+    Ok(())
 }
 
 pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {

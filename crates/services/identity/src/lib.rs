@@ -11,7 +11,7 @@ mod users;
 
 use std::{sync::Arc, time::Duration};
 
-pub use access::ROLE_CHANGED;
+pub use access::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_api::Plaintext;
 use beeuni_core::{Core, Routes, credentials::random_token};
 pub use users::{CreatedUser, create_user_with_token};

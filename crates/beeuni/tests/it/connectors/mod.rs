@@ -1,5 +1,6 @@
 //! Connectors, as an MCP client uses them. The services behind them are on loopback.
 
+mod accounts;
 mod calls;
 mod mishaps;
 mod syncing;

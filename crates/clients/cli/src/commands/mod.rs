@@ -9,6 +9,7 @@ mod catalogue;
 mod chat;
 mod clone;
 mod connected_apps;
+mod connections;
 mod connectors;
 mod exec;
 mod files;
@@ -49,6 +50,7 @@ const MODULES: &[&[Command]] = &[
     secrets::COMMANDS,
     connectors::COMMANDS,
     catalogue::COMMANDS,
+    connections::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
     providers::COMMANDS,

@@ -20,8 +20,7 @@ struct ConnectorPage {
 
 /// The one that the path names.
 pub async fn load(visit: &Visit) -> Result<Connector> {
-    let input =
-        ListConnectors { project_id: visit.project_id()?, connector: Some(visit.path.text("connector").into()) };
+    let input = ListConnectors { project_id: visit.project_id()?, connector: Some(visit.connector()) };
     visit.call(input).await?.connectors.pop().ok_or_else(|| Problem::not_found("There is no such connector."))
 }
 

@@ -2,13 +2,16 @@
 
 mod action;
 mod connect;
+mod connect_account;
 mod connector;
+mod connector_accounts;
 mod connectors;
 mod consent;
 pub mod error;
 mod first_steps;
 mod keys;
 mod new_project;
+mod oauth_client;
 mod project;
 mod project_settings;
 mod projects;
@@ -18,7 +21,7 @@ mod session;
 mod setup;
 mod sign_in;
 
-use beeuni_api::oauth::CONSENT_PATH;
+use beeuni_api::{connections::CALLBACK_PATH, oauth::CONSENT_PATH};
 
 use crate::router::Page;
 
@@ -36,7 +39,18 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/{projectId}", project::show),
         Page::at("/projects/{projectId}/sessions/{sessionId}", session::show),
         Page::at("/projects/{projectId}/connectors", connectors::show),
-        Page::at("/projects/{projectId}/connectors/{connector}", connector::show).action("sync", connector::sync),
+        Page::at("/projects/{projectId}/connectors/{connector}", connector::show)
+            .action("sync", connector::sync)
+            .action("edit-account", connector_accounts::edit)
+            .action("remove-account", connector_accounts::remove),
+        Page::at("/projects/{projectId}/connectors/{connector}/connect", connect_account::show)
+            .action("", connect_account::connect)
+            .action("reuse", connect_account::reuse),
+        Page::at(CALLBACK_PATH, connect_account::call_back),
+        Page::at("/projects/{projectId}/connectors/{connector}/connected", connect_account::show_done),
+        Page::at("/projects/{projectId}/connectors/{connector}/oauth-client", oauth_client::show)
+            .action("set", oauth_client::set)
+            .action("remove", oauth_client::remove),
         Page::at("/projects/{projectId}/actions/{tool}", action::show).action("run", action::run),
         Page::at("/projects/{projectId}/secrets", secrets::show)
             .action("set", secrets::set)

@@ -1,0 +1,83 @@
+//! Which account a call is made with.
+
+use beeuni_api::{Problem, UserId, connectors::Owner, excerpt};
+use beeuni_core::Result;
+
+use super::{Account, binding::takes_no_credential};
+use crate::{Connectors, synced::Synced};
+
+impl Connectors {
+    /// The one that is `named`, or else the person's own before the project's. `None` where the call needs none.
+    ///
+    /// One that cannot be used is an error, and never a reason to act as somebody else.
+    pub(crate) async fn choose_account(
+        &self,
+        synced: &Synced,
+        user_id: UserId,
+        named: Option<&str>,
+    ) -> Result<Option<Account>> {
+        if takes_no_credential(synced) {
+            return Ok(None);
+        }
+        let accounts = self.accounts(synced, user_id).await?;
+        if accounts.is_empty() && synced.needs_credential() {
+            return Err(
+                not_connected(synced.slug(), &format!("{} has no account that you can use.", synced.slug())).into()
+            );
+        }
+        let chosen = match (named.map(str::trim).filter(|name| !name.is_empty()), accounts.first()) {
+            (Some(name), _) => find(synced, &accounts, name)?,
+            (None, Some(first)) => usual(synced, &accounts, first.owner())?,
+            (None, None) => return Ok(None),
+        };
+        match chosen.problem(synced) {
+            Some(problem) => Err(chosen.unusable(synced.slug(), &problem).into()),
+            None => Ok(Some(chosen.clone())),
+        }
+    }
+}
+
+impl Account {
+    pub(super) fn unusable(&self, slug: &str, problem: &str) -> Problem {
+        let (label, owner) = (excerpt(&self.label), self.owner());
+        not_connected(
+            slug,
+            &format!("The account {label} (owner: {owner}) of {slug} must be connected again. {problem}"),
+        )
+    }
+}
+
+fn not_connected(slug: &str, cause: &str) -> Problem {
+    let next_step = format!("Give a person the link from `connect_connector` or `beeuni connectors connect {slug}`.");
+    Problem::conflict(format!("Nothing was done. {cause} {next_step}")).with_code("not_connected")
+}
+
+fn labels<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> String {
+    accounts.into_iter().map(|account| excerpt(&account.label)).collect::<Vec<_>>().join(", ")
+}
+
+/// By id or label. Where the person and the project use one label, it is the person's.
+pub(super) fn find<'a>(synced: &Synced, accounts: &'a [Account], name: &str) -> Result<&'a Account, Problem> {
+    let by_id = accounts.iter().find(|account| account.id.as_str() == name);
+    by_id.or_else(|| accounts.iter().find(|account| account.has_label(name))).ok_or_else(|| {
+        let others = match accounts {
+            [] => "It has none yet: connect one with `connect_connector`.".into(),
+            _ => format!("Name one of: {}.", labels(accounts)),
+        };
+        Problem::not_found(format!("{} has no account {} that you can use. {others}", synced.slug(), excerpt(name)))
+    })
+}
+
+/// The owner's only account, or their default.
+fn usual<'a>(synced: &Synced, accounts: &'a [Account], owner: Owner) -> Result<&'a Account, Problem> {
+    let owned: Vec<_> = accounts.iter().filter(|account| account.owner() == owner).collect();
+    owned.iter().copied().find(|account| account.is_default || owned.len() == 1).ok_or_else(|| {
+        let slug = synced.slug();
+        let detail = format!(
+            "{slug} has several accounts and no default, so `account` is required. Name one of: {}. \
+             `beeuni connectors accounts {slug} --default <label>` sets a default.",
+            labels(accounts)
+        );
+        Problem::invalid_input(detail).with_code("account_required")
+    })
+}

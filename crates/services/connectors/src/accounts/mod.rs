@@ -1,0 +1,135 @@
+//! Connector accounts: whose credential a call is made with, and how that is given, kept and renewed.
+
+mod binding;
+mod choice;
+mod connect;
+mod keys;
+mod login;
+mod manage;
+mod oauth;
+mod refresh;
+mod reuse;
+
+use std::sync::Arc;
+
+use beeuni_api::{
+    ConnectorAccountId, ConnectorId, Timestamp, UserId, can,
+    connectors::{ConnectorAccount, Owner},
+};
+use beeuni_core::{Allowed, Result, Routes};
+use beeuni_db::{Query, Sql, Tx, params, sql};
+use bytes::Bytes;
+use serde::Deserialize;
+
+use self::binding::Binding;
+use crate::{Connectors, synced::Synced};
+
+/// What is kept in memory about accounts.
+#[derive(Default)]
+pub(crate) struct Accounts {
+    opened: login::Opened,
+    refreshing: refresh::Flights,
+}
+
+pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
+    connect::mount(routes, connectors);
+    keys::mount(routes, connectors);
+    manage::mount(routes, connectors);
+    oauth::mount(routes, connectors);
+    reuse::mount(routes, connectors);
+}
+
+/// A row of `connector_accounts`.
+#[derive(Clone, Deserialize)]
+pub struct Account {
+    /// Connecting again gives a new one, so that nothing approved or opened for the old credential carries over.
+    #[serde(rename = "connector_account_id")]
+    pub id: ConnectorAccountId,
+    pub label: String,
+    user_id: Option<UserId>,
+    is_default: bool,
+    login_id: ConnectorAccountId,
+    binding: Binding,
+    sealed: Bytes,
+    revision: i64,
+    refresh_at: Option<Timestamp>,
+    lapse: Option<String>,
+}
+
+impl Account {
+    fn owner(&self) -> Owner {
+        owner_of(self.user_id)
+    }
+
+    fn has_label(&self, label: &str) -> bool {
+        self.label.to_lowercase() == label.to_lowercase()
+    }
+
+    /// Why it cannot be used with the connector as that stands now.
+    fn problem(&self, synced: &Synced) -> Option<String> {
+        self.binding.objection(synced).or_else(|| self.lapse.clone())
+    }
+
+    fn summary(&self, synced: &Synced) -> ConnectorAccount {
+        let Self { id, is_default, .. } = *self;
+        ConnectorAccount {
+            id,
+            label: self.label.clone(),
+            owner: self.owner(),
+            is_default,
+            problem: self.problem(synced),
+        }
+    }
+}
+
+fn owner_of(user_id: Option<UserId>) -> Owner {
+    if user_id.is_some() { Owner::Me } else { Owner::Project }
+}
+
+/// The audit log's name for an account.
+fn target(synced: &Synced, user_id: Option<UserId>, label: &str) -> String {
+    format!("{}: {label} (owner: {})", synced.slug(), owner_of(user_id))
+}
+
+impl Connectors {
+    /// The person's own, and then the project's.
+    async fn accounts(&self, synced: &Synced, user_id: UserId) -> Result<Vec<Account>> {
+        const VISIBLE: Sql = sql!(
+            "SELECT * FROM connector_accounts WHERE connector_id = $1 AND (user_id = $2 OR user_id IS NULL)
+             ORDER BY user_id NULLS LAST, label"
+        );
+        Ok(self.core.db.recall(VISIBLE, params![synced.id, user_id]).await?)
+    }
+
+    /// Whether the person can use the connector now, and their accounts for it.
+    pub(crate) async fn connection(&self, synced: &Synced, user_id: UserId) -> Result<(bool, Vec<ConnectorAccount>)> {
+        let accounts: Vec<_> = self.accounts(synced, user_id).await?.iter().map(|it| it.summary(synced)).collect();
+        let needs_none = binding::takes_no_credential(synced) || (accounts.is_empty() && !synced.needs_credential());
+        Ok((needs_none || accounts.iter().any(|account| account.problem.is_none()), accounts))
+    }
+
+    /// Where the default branch stood when the account was connected.
+    pub async fn connected_commit(&self, id: ConnectorAccountId) -> Result<String> {
+        const COMMIT: Sql = sql!("SELECT connected_commit FROM connector_accounts WHERE connector_account_id = $1");
+        Ok(self.core.db.by_key().optional(COMMIT, params![id]).await?.ok_or_else(|| id.not_found())?)
+    }
+
+    /// The `user_id` of the accounts that the caller asks to change, if they may.
+    async fn holder(&self, proof: &Allowed<can::UseConnectors>, owner: Owner) -> Result<Option<UserId>> {
+        if owner == Owner::Project {
+            self.core.check::<can::ManageConnectors>(proof.caller(), proof.project_id.as_str()).await?;
+        }
+        Ok((owner == Owner::Me).then_some(proof.caller().user_id))
+    }
+}
+
+/// One owner's accounts, which nobody else changes until the transaction ends.
+async fn lock_accounts(tx: &Tx, connector_id: ConnectorId, user_id: Option<UserId>) -> Result<Vec<Account>> {
+    const HOLD: Sql = sql!("UPDATE connectors SET slug = slug WHERE connector_id = $1");
+    const OWNED: Sql =
+        sql!("SELECT * FROM connector_accounts WHERE connector_id = $1 AND user_id IS NOT DISTINCT FROM $2");
+    if tx.execute(HOLD, params![connector_id]).await? == 0 {
+        return Err(connector_id.not_found().into());
+    }
+    Ok(tx.all(OWNED, params![connector_id, user_id]).await?)
+}
