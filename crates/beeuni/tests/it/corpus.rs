@@ -1,5 +1,7 @@
 //! Tests on other people's documents. `scripts/test-data <folder>` runs them.
 
+mod search;
+
 use std::{fs, path::PathBuf};
 
 use beeuni_api::skills::{ListSkills, ReadSkill, SkillSource};

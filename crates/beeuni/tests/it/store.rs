@@ -10,13 +10,6 @@ use {beeuni_connectors as _, beeuni_gateway as _, beeuni_identity as _, beeuni_p
 
 use crate::support::*;
 
-fn open(server: &TestServer) -> TestResult<Db> {
-    Ok(match &server.database_url {
-        Some(url) => Db::open_postgres(url)?,
-        None => Db::open_sqlite(&server.path("data/beeuni.sqlite"))?,
-    })
-}
-
 async fn add_table(db: &Db) -> TestResult {
     let notes = Migration { name: "9999_notes", script: "CREATE TABLE notes (number BIGINT PRIMARY KEY, body TEXT)" };
     Ok(db.migrate(&[MIGRATIONS, &[notes]].concat()).await?)
@@ -25,7 +18,7 @@ async fn add_table(db: &Db) -> TestResult {
 #[tokio::test]
 async fn every_statement_of_every_service_prepares() -> TestResult {
     let server = TestServer::start().await?;
-    let statements = open(&server)?.check_statements().await?.concat();
+    let statements = server.database()?.check_statements().await?.concat();
     for table in ["audit_events", "oauth_consents", "projects", "providers", "sessions"] {
         assert!(statements.contains(&format!("INSERT INTO {table}")), "nothing registered writes {table}");
     }
@@ -35,7 +28,7 @@ async fn every_statement_of_every_service_prepares() -> TestResult {
 #[tokio::test(flavor = "multi_thread")]
 async fn of_many_transactions_at_once_exactly_the_committed_ones_take_effect() -> TestResult {
     let server = TestServer::start().await?;
-    let db = open(&server)?;
+    let db = server.database()?;
     add_table(&db).await?;
 
     let mut writers = tokio::task::JoinSet::new();
@@ -63,7 +56,7 @@ async fn of_many_transactions_at_once_exactly_the_committed_ones_take_effect() -
 #[tokio::test]
 async fn a_token_that_another_process_deletes_fails_on_its_next_request() -> TestResult {
     let server = TestServer::start().await?;
-    let (mira, db) = (server.sign_up("mira").await?, open(&server)?);
+    let (mira, db) = (server.sign_up("mira").await?, server.database()?);
     for _ in 0..20 {
         let new = mira.call(CreateToken { name: "brief".parse()?, expires_at: None }).await?;
         let holder = server.client(new.token.expose());
@@ -80,7 +73,7 @@ async fn a_token_that_another_process_deletes_fails_on_its_next_request() -> Tes
 #[tokio::test]
 async fn any_number_of_rows_is_inserted_whole() -> TestResult {
     let server = TestServer::start().await?;
-    let db = open(&server)?;
+    let db = server.database()?;
     add_table(&db).await?;
     for count in [0, 1, 7, 8, 64, 147] {
         let tx = db.begin().await?;
@@ -96,7 +89,7 @@ async fn any_number_of_rows_is_inserted_whole() -> TestResult {
 async fn data_from_a_newer_version_is_refused() -> TestResult {
     let mut server = TestServer::start().await?;
     server.kill().await?;
-    add_table(&open(&server)?).await?;
+    add_table(&server.database()?).await?;
 
     let refusal = server.launch().await.unwrap_err().to_string();
     assert!(refusal.contains("9999_notes") && refusal.contains("Run that version or a newer one"), "{refusal}");

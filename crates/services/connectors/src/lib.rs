@@ -7,6 +7,7 @@ pub mod credential;
 mod detours;
 pub mod exchange;
 mod graphql;
+mod index;
 mod listing;
 mod preview;
 pub mod provider;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beeuni_actions::{Action, Binding};
+use beeuni_actions::Binding;
 use beeuni_api::{
     Problem, clip,
     connectors::{
@@ -84,7 +84,7 @@ impl Connectors {
             provider: declaration.provider,
             connected,
             action_count: description.actions.len() as u32,
-            indexing: false,
+            indexing: synced.index.is_indexing().await,
             auth: synced.auth().map_or(unstated, |auth| auth.kind),
             address: synced.address().map(ToString::to_string).or(declaration.command.clone()),
             accounts,
@@ -124,12 +124,10 @@ async fn search_actions(service: Arc<Connectors>, call: Call<SearchActions>) -> 
     let (start, size) = (cursor.unwrap_or(0), page_size(limit, 10, 100));
 
     let all = connectors.iter().flat_map(|synced| synced.description.actions.iter().map(move |it| (&**synced, it)));
-    let mut found: Vec<(&Synced, &Action)> = all.collect();
-    if let Some(query) = query.as_deref().map(str::trim).filter(|query| !query.is_empty()) {
-        let texts: Vec<_> = found.iter().map(|(synced, it)| format!("{} {}", synced.tool(it), it.summary)).collect();
-        let query = &query[..query.floor_char_boundary(MAX_QUERY_BYTES)];
-        found = beeuni_search::Index::new(&texts).search(query).map(|position| found[position]).collect();
-    }
+    let found = match query.as_deref().map(str::trim).filter(|query| !query.is_empty()) {
+        Some(query) => service.rank(&connectors, &query[..query.floor_char_boundary(MAX_QUERY_BYTES)]).await?,
+        None => all.collect(),
+    };
     let page = found.iter().skip(start as usize).take(size as usize).map(|(synced, action)| ActionSummary {
         tool: synced.tool(action),
         risk: action.risk,

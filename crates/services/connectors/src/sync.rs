@@ -55,8 +55,8 @@ fn changed_meanwhile(slug: &str) -> Problem {
 }
 
 fn assemble(project: &ProjectState, connector: &Connector, row: Row, description: Arc<Description>) -> Synced {
-    let (project_id, account_id) = (project.project_id, project.account_id);
-    Synced { id: row.connector_id, project_id, account_id, connector: connector.clone(), row, description }
+    let (project_id, account_id, index) = (project.project_id, project.account_id, Default::default());
+    Synced { id: row.connector_id, project_id, account_id, connector: connector.clone(), row, description, index }
 }
 
 impl Connectors {
@@ -155,7 +155,9 @@ impl Connectors {
     }
 
     fn shelve(self: &Arc<Self>, turn: &Turn, synced: Synced) -> Arc<Synced> {
-        self.shelf.put(turn, synced)
+        let synced = self.shelf.put(turn, synced);
+        self.start_indexing(&synced);
+        synced
     }
 
     /// Asks the service again. If that fails, the actions stay as they were, and the result has the cause.

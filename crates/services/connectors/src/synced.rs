@@ -9,6 +9,8 @@ use bytes::Bytes;
 use serde::Deserialize;
 use url::Url;
 
+use crate::index::ActionIndex;
+
 /// What the database knows of a connector. Before its first sync, that is only its identity.
 #[derive(Clone, Deserialize, PartialEq)]
 pub struct Row {
@@ -33,6 +35,7 @@ pub struct Synced {
     pub row: Row,
     /// Empty until a sync has worked.
     pub description: Arc<Description>,
+    pub index: ActionIndex,
 }
 
 impl Synced {

@@ -61,8 +61,11 @@ impl RouteSearch {
         let index = self.index.get_or_init(|| Index::new(specs.iter().map(document)));
         let vectors = self.vectors.get().map(Vec::as_slice);
         let meaning = vectors.and_then(|_| self.core.embedder.meaning(query));
-        let hits = best_first(score(query, meaning.as_ref(), &[Collection { index, vectors }]));
-        Ok(hits.iter().map(|hit| specs[hit.position]).collect())
+        let blended = best_first(score(query, meaning.as_ref(), &[Collection { index, vectors }]));
+        // Routes' help is written to be found by its words, so the best match of those stays first.
+        let first = index.search(query).next();
+        let others = blended.iter().map(|hit| hit.position).filter(|position| Some(*position) != first);
+        Ok(first.into_iter().chain(others).map(|position| specs[position]).collect())
     }
 }
 

@@ -16,4 +16,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0005_connectors",
     "0006_connector_accounts",
     "0007_approvals",
+    "0008_embeddings",
 };

@@ -3,6 +3,7 @@
 mod accounts;
 mod calls;
 mod mishaps;
+pub mod search;
 mod syncing;
 
 use beeuni_api::projects::Project;

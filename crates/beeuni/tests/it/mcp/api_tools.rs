@@ -53,15 +53,20 @@ fn references(node: &Value) -> Vec<&str> {
     }
 }
 
-#[tokio::test]
-async fn a_search_in_plain_words_puts_the_right_route_first() -> TestResult {
-    let (server, _, mcp) = connected().await?;
+/// Those of [`SEARCHES`] that put another route first, and that route.
+pub async fn misranked_routes(mcp: &Mcp) -> TestResult<Vec<(&'static str, String)>> {
     let mut misses = Vec::new();
     for (query, expected) in SEARCHES {
         let first = route(&mcp.call("search_api", json!({ "query": query })).await?["routes"][0]);
-        misses.extend((first != *expected).then_some((query, first)));
+        misses.extend((first != *expected).then_some((*query, first)));
     }
-    assert_eq!(misses, []);
+    Ok(misses)
+}
+
+#[tokio::test]
+async fn a_search_in_plain_words_puts_the_right_route_first() -> TestResult {
+    let (server, _, mcp) = connected().await?;
+    assert_eq!(misranked_routes(&mcp).await?, []);
 
     let two = mcp.call("search_api", json!({ "query": "list", "limit": 2 })).await?;
     assert!(two["routes"].as_array().is_some_and(|routes| routes.len() == 2 && routes[1]["summary"].is_string()));

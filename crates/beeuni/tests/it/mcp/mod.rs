@@ -1,6 +1,6 @@
 //! `/v1/mcp`.
 
-mod api_tools;
+pub mod api_tools;
 mod cli_tool;
 mod clients;
 mod definitions;

@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use beeuni_api::{Client, RequestId};
 use beeuni_cli::HttpTransport;
+use beeuni_db::Db;
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -132,6 +133,14 @@ impl TestServer {
         let ahead: u64 = fs::read_to_string(self.path("clock")).map_or(Ok(0), |text| text.parse())?;
         fs::write(self.path("clock.next"), (ahead + by.as_secs()).to_string())?;
         Ok(fs::rename(self.path("clock.next"), self.path("clock"))?)
+    }
+
+    /// A connection of the test's own.
+    pub fn database(&self) -> TestResult<Db> {
+        Ok(match &self.database_url {
+            Some(url) => Db::open_postgres(url)?,
+            None => Db::open_sqlite(&self.path("data/beeuni.sqlite"))?,
+        })
     }
 
     pub fn log(&self) -> String {
