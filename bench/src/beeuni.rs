@@ -57,7 +57,7 @@ impl Install {
     pub fn serve(&self) -> Result<Server> {
         Server::start(|port| {
             let mut command = self.command();
-            command.args(["serve", "--listen", &format!("127.0.0.1:{port}")]);
+            command.args(["serve", "--listen", &format!("127.0.0.1:{port}"), "--allow-private-host", "127.0.0.1"]);
             command
         })
     }

@@ -9,7 +9,7 @@ use tokio::{task::JoinSet, time::sleep};
 
 use crate::{
     beeuni::Install,
-    connection::{rpc, text},
+    connection::{Connection, rpc, text},
     peers,
     process::Server,
     table::{
@@ -20,16 +20,25 @@ use crate::{
 };
 
 const CONNECTIONS: usize = 16;
-const ROUND: Duration = Duration::from_secs(2);
+pub const ROUND: Duration = Duration::from_secs(2);
 /// Long enough for what a server put off, such as audit records, to be counted.
 const SETTLING: Duration = Duration::from_millis(600);
 
-/// Microseconds of server CPU for each call. Every answer must equal the first, which must hold `expected`.
-async fn cost(server: &Server, tokens: &[String], message: &Bytes, expected: &str) -> Result<f64> {
+/// One for each connection.
+pub async fn tokens(connection: &mut Connection) -> Result<Vec<String>> {
+    let mut tokens = Vec::new();
+    for _ in 0..CONNECTIONS {
+        tokens.push(text(&connection.post("/v1/accounts/tokens", json!({ "name": "bench" })).await?["token"])?);
+    }
+    Ok(tokens)
+}
+
+/// The calls of one round. Every answer must equal the first, which must hold `expected`.
+pub async fn count(server: &Server, tokens: &[String], message: &Bytes, expected: &str) -> Result<f64> {
     let first = server.connect(&tokens[0]).await?.send("POST", "/v1/mcp", message.clone()).await?;
     ensure!(String::from_utf8_lossy(&first).contains(expected), "{first:?}");
 
-    let (cpu_before, end) = (server.cpu(), Instant::now() + ROUND);
+    let end = Instant::now() + ROUND;
     let mut callers = JoinSet::new();
     for token in tokens {
         let (mut connection, message, first) = (server.connect(token).await?, message.clone(), first.clone());
@@ -42,7 +51,13 @@ async fn cost(server: &Server, tokens: &[String], message: &Bytes, expected: &st
             Ok(calls)
         });
     }
-    let calls: f64 = callers.join_all().await.into_iter().sum::<Result<f64>>()?;
+    callers.join_all().await.into_iter().sum()
+}
+
+/// Microseconds of server CPU for each call.
+async fn cost(server: &Server, tokens: &[String], message: &Bytes, expected: &str) -> Result<f64> {
+    let cpu_before = server.cpu();
+    let calls = count(server, tokens, message, expected).await?;
     sleep(SETTLING).await;
     Ok((server.cpu() - cpu_before) / calls)
 }
@@ -54,11 +69,8 @@ pub async fn throughput(table: &mut Table) -> Result<()> {
         (rpc("tools/list", json!({})), rpc("tools/call", json!({ "name": "list_projects", "arguments": {} })));
     let tools_file = install.folder.path().join("tools.json");
     std::fs::write(&tools_file, connection.mcp(list.clone()).await?["tools"].to_string())?;
-    let mut tokens = Vec::new();
-    for _ in 0..CONNECTIONS {
-        tokens.push(text(&connection.post("/v1/accounts/tokens", json!({ "name": "bench" })).await?["token"])?);
-    }
-    let (rmcp, typescript, tokens) = (peers::rmcp(&tools_file)?, peers::typescript_sdk()?, &tokens);
+    let (rmcp, typescript, tokens) =
+        (peers::rmcp(&tools_file)?, peers::typescript_sdk()?, &tokens(&mut connection).await?);
 
     let [our_list, rmcp_list, our_call, rmcp_call, typescript_call] = medians(5, async || {
         Ok([

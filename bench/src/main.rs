@@ -5,6 +5,8 @@ mod beeuni;
 mod calls;
 mod commands;
 mod connection;
+mod connectors;
+mod descriptions;
 mod peers;
 mod process;
 mod sandboxes;
@@ -18,7 +20,8 @@ use anyhow::{Result, ensure};
 
 use crate::table::Table;
 
-const GROUPS: [&str; 8] = ["calls", "start", "sessions", "large", "idle", "turns", "commands", "scale"];
+const GROUPS: [&str; 11] =
+    ["calls", "start", "sessions", "large", "idle", "turns", "commands", "connectors", "adding", "search", "scale"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
@@ -34,6 +37,9 @@ async fn main() -> Result<ExitCode> {
             "idle" => sandboxes::idle(table).await,
             "turns" => turns::end_of_turn(table).await,
             "commands" => commands::cli(table).await,
+            "connectors" => connectors::calling(table).await,
+            "adding" => connectors::adding(table).await,
+            "search" => connectors::searching(table).await,
             _ => scale::lists(table).await,
         }?;
     }

@@ -1,6 +1,11 @@
 //! What Beeuni is timed beside.
 
-use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
+use std::{
+    fs,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -8,18 +13,46 @@ use tempfile::TempDir;
 
 use crate::process::{Server, output};
 
-pub fn rmcp(tools_file: &Path) -> Result<Server> {
-    let binary = std::env::current_exe()?.with_file_name("rmcp-peer");
+/// Another of this package's programs, which takes a port and a path.
+fn sibling(name: &str, path: &Path) -> Result<Server> {
+    let binary = std::env::current_exe()?.with_file_name(name);
     Server::start(|port| {
         let mut command = Command::new(binary);
-        command.arg(port.to_string()).arg(tools_file);
+        command.arg(port.to_string()).arg(path);
+        command
+    })
+}
+
+pub fn rmcp(tools_file: &Path) -> Result<Server> {
+    sibling("rmcp-peer", tools_file)
+}
+
+pub fn noop_api(files: &Path) -> Result<Server> {
+    sibling("noop-api", files)
+}
+
+fn tool_folder(name: &str) -> Result<PathBuf> {
+    Ok(Path::new(&std::env::var_os("BEEUNI_TEST_TOOLS").context("run this through scripts/bench")?).join(name))
+}
+
+/// Prints how long it takes to load the description, or with a further port serves it.
+pub fn fastmcp_command(description: &Path, base_url: &str) -> Result<Command> {
+    let mut command = Command::new(tool_folder("fastmcp")?.join("bin/python"));
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/fastmcp_server.py")).arg(description).arg(base_url);
+    command.env("FASTMCP_CHECK_FOR_UPDATES", "off").env("FASTMCP_LOG_LEVEL", "ERROR");
+    Ok(command)
+}
+
+pub fn fastmcp(description: &Path, base_url: &str) -> Result<Server> {
+    let mut command = fastmcp_command(description, base_url)?;
+    Server::start(|port| {
+        command.arg(port.to_string());
         command
     })
 }
 
 pub fn typescript_sdk() -> Result<Server> {
-    let clients =
-        Path::new(&std::env::var_os("BEEUNI_TEST_TOOLS").context("run this through scripts/bench")?).join("clients");
+    let clients = tool_folder("clients")?;
     Server::start(|port| {
         let mut command = Command::new(clients.join("bin/node"));
         command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/typescript-sdk.cjs")).arg(port.to_string());

@@ -31,6 +31,8 @@ pub async fn medians<const N: usize>(
 pub enum Target {
     /// The peer's cost over ours is at least this.
     TimesAsMany(f64),
+    /// Our rate over the peer's is at least this.
+    AtLeastTimes(f64),
     /// Our cost over the peer's is at most this.
     AtMostTimes(f64),
 }
@@ -57,6 +59,7 @@ impl Table {
     pub fn beside(&mut self, work: &str, unit: &str, ours: f64, (peer, theirs): (&str, f64), target: Target) {
         let (ratio, target, is_met) = match target {
             Target::TimesAsMany(least) => (theirs / ours, format!("at least {least}"), theirs / ours >= least),
+            Target::AtLeastTimes(least) => (ours / theirs, format!("at least {least}"), ours / theirs >= least),
             Target::AtMostTimes(most) => (ours / theirs, format!("at most {most}"), ours / theirs <= most),
         };
         let beside = format!("{peer}, {}", figure(theirs, unit));
