@@ -10,6 +10,7 @@ macro_rules! assert_prints {
     };
 }
 
+mod connectors;
 mod people;
 mod projects;
 mod sessions;

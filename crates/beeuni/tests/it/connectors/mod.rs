@@ -4,6 +4,7 @@ mod accounts;
 mod calls;
 mod mishaps;
 pub mod search;
+mod pages;
 mod syncing;
 
 use beeuni_api::projects::Project;

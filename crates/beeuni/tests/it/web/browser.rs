@@ -9,9 +9,9 @@ use crate::support::{
     MODEL_KEY, PASSWORD, Reply, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
 };
 
-const HOSTILE: &str = "\"'><img src=x onerror=alert(1)><b class=injected>&amp;";
+pub const HOSTILE: &str = "\"'><img src=x onerror=alert(1)><b class=injected>&amp;";
 
-async fn walk(script: &str, server: &TestServer, mut given: Value) -> TestResult {
+pub async fn walk(script: &str, server: &TestServer, mut given: Value) -> TestResult {
     let always = [("url", &*server.url), ("email", "mira@example.com"), ("password", PASSWORD), ("hostile", HOSTILE)];
     for (name, value) in always {
         given[name] = value.into();

@@ -1,6 +1,6 @@
 //! The web app: its rules over HTTP, and its pages in a real browser.
 
-mod browser;
+pub mod browser;
 mod consent;
 mod projects;
 mod sign_in;

@@ -22,6 +22,7 @@ macro_rules! guide_files {
 const FILES: FilesInMemory<'static> = guide_files! {
     "beeuni/SKILL.md",
     "beeuni-cli/SKILL.md",
+    "beeuni-connectors/SKILL.md",
     "beeuni-projects/SKILL.md",
     "beeuni-projects/references/manifest.md",
     "beeuni-projects/references/skills.md",
