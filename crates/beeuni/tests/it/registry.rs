@@ -56,6 +56,9 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("operator admin manager browser", "SetConnectorClient RemoveConnectorClient"),
     ("browser", "StartConnectorOauth FinishConnectorOauth"),
     (ANYONE, "GetConnectorClientMetadata"),
+    ("READERS browser session sibling_session", "GetPolicy ExplainCall"),
+    ("MANAGERS browser", "AddConnector RemoveConnector"),
+    ("operator admin manager browser", "SetPolicy AddRule RemoveRule"),
     // Git takes a token, and never a cookie.
     ("READERS session sibling_session", "GitRefs GitFetch"),
     ("MANAGERS author member author_app session sibling_session", "GitPush"),

@@ -17,6 +17,7 @@ pub const LOCK: &str = "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 015 0v2";
 pub const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
 pub const PLUG: &str = "M6 1.5v3M10 1.5v3M3.5 4.5h9V7a4.5 4.5 0 01-9 0zM8 11.5v3";
 pub const PLUS: &str = "M8 3v10M3 8h10";
+pub const SHIELD: &str = "M8 1.8l5.5 2v4c0 3.2-2.3 5.3-5.5 6.4-3.2-1.1-5.5-3.2-5.5-6.4v-4z";
 pub const SLIDERS: &str = "M2 4.5h8M13 4.5h1M10 2.5v4M2 11.5h1M6 11.5h8M6 9.5v4";
 pub const SPARK: &str = "M8 1.8l1.7 4.5L14.2 8 9.7 9.7 8 14.2 6.3 9.7 1.8 8l4.5-1.7z";
 pub const SPEECH: &str = "M2.5 4a1 1 0 011-1h9a1 1 0 011 1v6a1 1 0 01-1 1h-5l-3 2.5V11h-1a1 1 0 01-1-1z";

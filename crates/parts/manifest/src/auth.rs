@@ -1,9 +1,12 @@
 //! How a connector proves itself to its service. The credential itself is never declared.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, MapAccess, Visitor, value::MapAccessDeserializer},
+};
 
 use crate::words::any_case;
 
@@ -60,4 +63,41 @@ pub struct Auth {
     /// `oauth`: more parameters for `authorization_url`, such as `access_type: offline`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, String>,
+}
+
+impl Auth {
+    /// Reads `bearer` as `{ type: bearer }`.
+    pub fn word_or_fields<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Self>, D::Error> {
+        deserializer.deserialize_any(WordOrFields)
+    }
+}
+
+impl From<AuthType> for Auth {
+    fn from(kind: AuthType) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
+struct WordOrFields;
+
+impl<'de> Visitor<'de> for WordOrFields {
+    type Value = Option<Auth>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("its type and settings, such as { type: bearer }")
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_str<E: Error>(self, word: &str) -> Result<Self::Value, E> {
+        // Not quoted, since it may be the credential itself.
+        let unknown = |_| E::custom("`auth` names a type: none, bearer, basic, api_key or oauth. Write one of those.");
+        Ok(Some(word.parse::<AuthType>().map_err(unknown)?.into()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
+        Auth::deserialize(MapAccessDeserializer::new(fields)).map(Some)
+    }
 }

@@ -68,7 +68,7 @@ pub struct Declaration {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
     /// By default, what the description or the server asks for.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "Auth::word_or_fields", skip_serializing_if = "Option::is_none")]
     pub auth: Option<Auth>,
 }
 
@@ -95,7 +95,7 @@ impl Connector {
     }
 
     /// Where its requests go, if that is declared.
-    fn address(&self) -> Option<&Url> {
+    pub fn address(&self) -> Option<&Url> {
         match &self.source {
             Source::Openapi { base_url, .. } => base_url.as_ref(),
             Source::Mcp { url, .. } | Source::Graphql { endpoint: url } => Some(url),

@@ -37,6 +37,7 @@ fn explain(error: &Error) -> String {
         Error::SerdeInvalidType { expected, .. } => {
             format!("The value is missing, or of the wrong kind. Write {expected}.")
         }
+        Error::SerdeMissingField { field, .. } => format!("The key `{field}` is missing. Add it."),
         Error::Message { msg, .. } => msg.clone(),
         other => format!(
             "This is not the YAML that belongs here: {}. Indent with spaces, write `key: value`, and put quotes \

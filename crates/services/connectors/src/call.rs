@@ -46,11 +46,7 @@ impl Connectors {
 
         let selector = input.select.as_deref().map(Selector::parse).transpose()?;
         provider::settle(&synced, action, &mut args).map_err(|cause| bad_arguments(&tool, &cause))?;
-        if let Some(original) = self.bypassed_by(&project, &synced).await? {
-            let detail = format!(
-                "{slug} leads to the service of {original}, which the policy restricts, and no person declared it. \
-                 Use {original}, or ask a manager to remove {slug} and add it themselves."
-            );
+        if let Some(detail) = self.detour(&project, &synced).await? {
             return Ok(CallResult::denied(Denial::PolicyBlock, detail));
         }
         let decision = project.config.policy.decide(&tool, action.risk, &args);

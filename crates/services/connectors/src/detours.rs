@@ -5,48 +5,56 @@
 
 use std::sync::Arc;
 
-use beeuni_actions::Binding;
+use beeuni_actions::{Binding, Description};
 use beeuni_core::Result;
-use beeuni_manifest::{Provider, same_server};
+use beeuni_manifest::{Connector, Provider, same_server};
 use beeuni_projects::ProjectState;
 use url::Url;
 
 use crate::{Connectors, synced::Synced};
 
+/// Every address that one of a connector's actions is sent to. One address serves all of Composio's toolkits.
+pub(crate) fn destinations<'a>(connector: &'a Connector, description: &'a Description) -> Vec<&'a Url> {
+    if let Some(declared) = connector.address() {
+        return if connector.declaration.provider == Provider::Composio { Vec::new() } else { vec![declared] };
+    }
+    let own_servers = description.actions.iter().filter_map(|action| match &action.binding {
+        Binding::Http(operation) => operation.base_url.as_ref(),
+        _ => None,
+    });
+    let mut destinations: Vec<_> = own_servers.chain(&description.base_url).collect();
+    destinations.sort_unstable();
+    destinations.dedup();
+    destinations
+}
+
 impl Synced {
-    /// Every address that one of its actions is sent to. One address serves all of Composio's toolkits.
-    fn destinations(&self) -> Vec<&Url> {
-        let declaration = &self.connector.declaration;
-        let own_servers = self.description.actions.iter().filter_map(|action| match &action.binding {
-            Binding::Http(operation) if declaration.base_url.is_none() => operation.base_url.as_ref(),
-            _ => None,
-        });
-        let address = self.address().filter(|_| declaration.provider != Provider::Composio);
-        let mut destinations: Vec<_> = own_servers.chain(address).collect();
-        destinations.sort_unstable();
-        destinations.dedup();
-        destinations
+    pub(crate) fn reaches_any(&self, addresses: &[&Url]) -> bool {
+        let own = destinations(&self.connector, &self.description);
+        own.iter().any(|own| addresses.iter().any(|address| same_server(own, address)))
     }
 }
 
 impl Connectors {
-    /// The slug of a connector that a rule restricts, and whose service this one reaches too.
-    pub(crate) async fn bypassed_by(
-        self: &Arc<Self>,
-        project: &ProjectState,
-        synced: &Synced,
-    ) -> Result<Option<String>> {
+    /// Why its calls are blocked, if it reaches the service of another connector that a rule restricts.
+    pub(crate) async fn detour(self: &Arc<Self>, project: &ProjectState, synced: &Synced) -> Result<Option<String>> {
         if !synced.row.is_unreviewed {
             return Ok(None);
         }
-        let policy = &project.config.policy;
-        let restricted = self.connectors_of(project, |slug| slug != synced.slug() && policy.restricts(slug)).await?;
-        // Of two that rules restrict, the older is the original.
-        let mut originals = restricted.iter().filter(|other| other.id < synced.id || !policy.restricts(synced.slug()));
-        let shares_a_server = |other: &&Arc<Synced>| {
-            let theirs = other.destinations();
-            synced.destinations().iter().any(|own| theirs.iter().any(|other| same_server(own, other)))
+        let (policy, slug) = (&project.config.policy, synced.slug());
+        let restricted = self.connectors_of(project, |other| other != slug && policy.restricts(other)).await?;
+        // Of two that rules restrict, the original is the one that they restrict more, or else the older.
+        let is_original = |other: &Synced| {
+            policy.is_stricter_on(other.slug(), slug)
+                || (other.id < synced.id && !policy.is_stricter_on(slug, other.slug()))
         };
-        Ok(originals.find(shares_a_server).map(|other| other.slug().into()))
+        let own = destinations(&synced.connector, &synced.description);
+        let original = restricted.iter().find(|other| is_original(other) && other.reaches_any(&own));
+        Ok(original.map(|original| original.slug()).map(|original| {
+            format!(
+                "{slug} leads to the service of {original}, which the policy restricts, and no person declared it. \
+                 Use {original}, or ask a manager to remove {slug} and add it themselves."
+            )
+        }))
     }
 }

@@ -4,11 +4,13 @@ pub mod accounts;
 mod call;
 pub mod catalogue;
 pub mod credential;
+mod declarations;
 mod detours;
 pub mod exchange;
 mod graphql;
 mod index;
 mod listing;
+mod policy;
 mod preview;
 pub mod provider;
 mod run;
@@ -56,6 +58,8 @@ impl Connectors {
         accounts::mount(routes, &connectors);
         call::mount(routes, &connectors);
         catalogue::mount(routes, &connectors);
+        declarations::mount(routes, &connectors);
+        policy::mount(routes, &connectors);
         listing::mount(routes, &connectors);
         tokio::spawn(connectors.clone().follow_main());
         connectors

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use beeuni_actions::{Action, Description};
 use beeuni_api::{AccountId, ConnectorId, Problem, ProjectId, Timestamp, excerpt};
-use beeuni_manifest::{Auth, AuthType, Connector, Source, did_you_mean};
+use beeuni_manifest::{Auth, AuthType, Connector, did_you_mean};
 use bytes::Bytes;
 use serde::Deserialize;
 use url::Url;
@@ -59,12 +59,7 @@ impl Synced {
 
     /// Where its requests go. A `command` has none, nor has a description that names no server.
     pub fn address(&self) -> Option<&Url> {
-        match &self.connector.source {
-            Source::Openapi { base_url, .. } => base_url.as_ref().or(self.description.base_url.as_ref()),
-            Source::Mcp { url, .. } | Source::Graphql { endpoint: url } => Some(url),
-            Source::Http { base_url } | Source::Composio { base_url, .. } => Some(base_url),
-            Source::Command { .. } => None,
-        }
+        self.connector.address().or(self.description.base_url.as_ref())
     }
 
     /// An action's full name.

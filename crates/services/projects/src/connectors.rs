@@ -15,7 +15,7 @@ impl Projects {
 }
 
 /// The refusal of a change that only a person may make. `change` goes on from "This would".
-pub fn needs_a_person(change: &str) -> Problem {
+fn needs_a_person(change: &str) -> Problem {
     Problem::forbidden(format!(
         "This would {change}, which no app, session or MCP client may do. Ask a manager of the project to do it \
          themselves: in the web app, or with `beeuni connectors` or git in their own terminal."
@@ -24,7 +24,7 @@ pub fn needs_a_person(change: &str) -> Problem {
 }
 
 /// Compares what two commits mean, so no alias, link, rename or rewritten history hides a change.
-pub(crate) fn require_policy_intact(before: &Config, after: &Config) -> Result<(), Problem> {
+pub fn require_policy_intact(before: &Config, after: &Config) -> Result<(), Problem> {
     if before.policy != after.policy {
         return Err(needs_a_person("change the project's policy"));
     }

@@ -15,7 +15,7 @@ use crate::{
     connectors::keep_rows,
     deletion::{PURGE, RESTORABLE_FOR},
     import::Upstream,
-    repository::Repository,
+    repository::{Commit, Repository},
     settings::require_room,
 };
 
@@ -83,17 +83,8 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
 }
 
 async fn commit_starter(service: &Projects, repository: &Repository, email: &str) -> Result<Main> {
-    let data = |text: &str| format!("data {}\n{text}\n", text.len());
-    let email = email.replace(['<', '>'], "");
-    let seconds = service.core.clock.now().to_jiff().as_second();
-    let name = email.split('@').next().unwrap_or_default();
-
-    let mut script = format!("commit refs/heads/main\nmark :1\ncommitter {name} <{email}> {seconds} +0000\n");
-    script += &data("Start the project\n");
-    script.extend(STARTER.0.iter().map(|(path, text)| format!("M 100644 inline {path}\n{}", data(text))));
-    script += "\nget-mark :1\n";
-
+    let (time, message, files) = (service.core.clock.now(), "Start the project\n", STARTER.0);
     repository.lay_out()?;
-    let commit = repository.git(&["fast-import", "--quiet"]).run(script).await?.map_err(Error::internal)?;
-    Ok(Main { branch: "main".into(), commit: commit.trim().into() })
+    let commit = repository.commit(Commit { parent: None, email, time, message, files }).await?;
+    Ok(Main { branch: "main".into(), commit })
 }

@@ -5,6 +5,7 @@ mod cache;
 mod connectors;
 mod create;
 mod deletion;
+mod edits;
 mod files;
 mod hosting;
 mod import;
@@ -20,7 +21,7 @@ use std::{path::Path, sync::Arc};
 use beeuni_api::ProjectId;
 use beeuni_core::{Core, Result, Routes};
 use beeuni_manifest::Config;
-pub use connectors::{duplicate, needs_a_person};
+pub use connectors::{duplicate, require_policy_intact};
 pub use deletion::{PROJECT_DELETED, PROJECT_PURGED, RESTORABLE_FOR};
 pub use secrets::{Masker, TOKEN_VARIABLE};
 pub use state::ProjectState;
@@ -56,6 +57,8 @@ pub struct Projects {
     main_moves: broadcast::Sender<ProjectId>,
     /// Held while a default branch's ref is brought in line with its row.
     following: Mutex<()>,
+    /// Held through an edit of a manifest, so that edits queue up in place of racing.
+    editing: Mutex<()>,
 }
 
 impl Projects {
@@ -68,6 +71,7 @@ impl Projects {
             maskers: Latest::default(),
             main_moves: broadcast::Sender::new(256),
             following: Mutex::default(),
+            editing: Mutex::default(),
         });
         agents::mount(routes, &projects);
         create::mount(routes, &projects);

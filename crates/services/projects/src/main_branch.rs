@@ -34,7 +34,9 @@ impl Projects {
         );
         let row = self.row(proof.project_id).await?;
         let ProjectRow { project_id, default_branch: ref main, protect_main, .. } = row;
-        let overtaken = || Problem::conflict(format!("{main} changed meanwhile. Pull, and try again.")).into();
+        let overtaken = || {
+            Problem::conflict(format!("{main} changed meanwhile. Pull, and try again.")).with_code("main_moved").into()
+        };
         if row.main_commit != from {
             return Err(overtaken());
         }

@@ -27,6 +27,7 @@ rows! {
         "Model" => agent.model,
         "Secrets" => agent.secrets,
         "Skills" => agent.skills,
+        "Connectors" => agent.connectors,
         "Network" => agent.network,
     }
 }

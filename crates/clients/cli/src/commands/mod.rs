@@ -11,10 +11,12 @@ mod clone;
 mod connected_apps;
 mod connections;
 mod connectors;
+mod declarations;
 mod exec;
 mod files;
 mod members;
 mod models;
+mod policy;
 mod projects;
 mod providers;
 mod secrets;
@@ -51,6 +53,8 @@ const MODULES: &[&[Command]] = &[
     connectors::COMMANDS,
     catalogue::COMMANDS,
     connections::COMMANDS,
+    declarations::COMMANDS,
+    policy::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
     providers::COMMANDS,
@@ -72,6 +76,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("files", "Read a project's repository"),
     ("secrets", "Manage a project's secrets"),
     ("connectors", "Call outside services, and manage their accounts and policy"),
+    ("connectors policy", "Say which connector calls run, ask for approval or are blocked"),
     ("agents", "Show a project's agents"),
     ("skills", "Read a project's skills"),
     ("providers", "Manage an account's model providers"),

@@ -4,10 +4,16 @@ use askama::Template;
 use beeuni_api::{
     Problem,
     connectors::{ActionList, Connector, ListConnectors, SyncConnector},
+    declarations::RemoveConnector,
 };
 
 use super::connectors::search;
-use crate::{Result, frame::Frame, respond::render, visit::Visit};
+use crate::{
+    Result,
+    frame::Frame,
+    respond::{redirect, render},
+    visit::Visit,
+};
 
 #[derive(Template)]
 #[template(path = "connector.html")]
@@ -33,4 +39,10 @@ pub async fn show(visit: Visit) -> Result {
 pub async fn sync(visit: Visit) -> Result {
     visit.call(SyncConnector { project_id: visit.project_id()?, connector: visit.form.text("target").into() }).await?;
     visit.reload()
+}
+
+pub async fn remove(visit: Visit) -> Result {
+    let project_id = visit.project_id()?;
+    visit.call(RemoveConnector { project_id, connector: visit.form.text("target").into() }).await?;
+    redirect(&format!("/projects/{project_id}/connectors"))
 }

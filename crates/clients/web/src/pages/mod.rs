@@ -12,6 +12,7 @@ mod first_steps;
 mod keys;
 mod new_project;
 mod oauth_client;
+mod policy;
 mod project;
 mod project_settings;
 mod projects;
@@ -41,6 +42,7 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/{projectId}/connectors", connectors::show),
         Page::at("/projects/{projectId}/connectors/{connector}", connector::show)
             .action("sync", connector::sync)
+            .action("remove", connector::remove)
             .action("edit-account", connector_accounts::edit)
             .action("remove-account", connector_accounts::remove),
         Page::at("/projects/{projectId}/connectors/{connector}/connect", connect_account::show)
@@ -52,6 +54,11 @@ pub fn all() -> Vec<Page> {
             .action("set", oauth_client::set)
             .action("remove", oauth_client::remove),
         Page::at("/projects/{projectId}/actions/{tool}", action::show).action("run", action::run),
+        Page::at("/projects/{projectId}/policy", policy::show)
+            .action("default", policy::set_default)
+            .action("add", policy::add)
+            .action("remove", policy::remove)
+            .action("explain", policy::explain),
         Page::at("/projects/{projectId}/secrets", secrets::show)
             .action("set", secrets::set)
             .action("unset", secrets::unset),

@@ -3,7 +3,7 @@
 //! A service may read an argument otherwise than we do: it may ignore case, split a list, decode a path or fill in a
 //! default. So a condition holds, or fails, only if every such reading agrees. Otherwise it is undecided.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, collections::BTreeMap, fmt};
 
 use percent_encoding::percent_decode_str;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::pattern::fits;
+use crate::quoted;
 
 /// What services split a text into a list at.
 const SEPARATORS: [char; 5] = [',', ';', '\n', '\r', '\0'];
@@ -48,6 +49,26 @@ impl TryFrom<Value> for Condition {
     }
 }
 
+/// Reads conditions that are typed as `field=value`. A value is JSON, or else a pattern.
+pub fn parse_conditions<'a>(lines: impl Iterator<Item = &'a str>) -> Result<BTreeMap<String, Condition>, String> {
+    let mut conditions = BTreeMap::new();
+    for line in lines.filter(|line| !line.trim().is_empty()) {
+        let misspelled = || format!("{} is no condition. Write one as `body.team=sandbox-*`.", quoted(line));
+        let (path, typed) = line.split_once('=').ok_or_else(misspelled)?;
+        let (path, typed) = (path.trim(), typed.trim());
+        // As a pattern, `>=5` or `[a, b]` would silently match nothing.
+        let is_pattern = !typed.starts_with(['=', '[', '{', '"', '\'']);
+        let value = serde_json::from_str::<Value>(typed).ok().or(is_pattern.then(|| typed.into()));
+        let value = value.filter(|_| !path.ends_with(['<', '>', '!'])).ok_or_else(|| {
+            format!("{} Write a list as [\"a\", \"b\"], and a range as {{\"max\": 5}}.", misspelled())
+        })?;
+        if conditions.insert(path.to_owned(), value.try_into()?).is_some() {
+            return Err(format!("{} has two conditions. To take either, write a list: [\"a\", \"b\"].", quoted(path)));
+        }
+    }
+    Ok(conditions)
+}
+
 impl Condition {
     fn choices(&self) -> &[Value] {
         self.0.as_array().map_or(std::slice::from_ref(&self.0), Vec::as_slice)
@@ -70,19 +91,29 @@ impl Condition {
 
     fn on_value(&self, value: &Value, path: &str) -> Truth {
         match value {
-            Value::Array(items) => agreed(items.iter().map(|item| self.on_value(item, path))),
+            Value::Array(items) => {
+                let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+                match step.parse::<usize>() {
+                    Ok(index) => self.on_value(items.get(index)?, rest),
+                    Err(_) => agreed(items.iter().map(|item| self.on_value(item, path))),
+                }
+            }
             Value::Object(fields) if !path.is_empty() => self.on_field(fields, path),
             Value::Object(_) | Value::Null => None,
             _ if !path.is_empty() => None,
-            Value::String(text) if self.choices().contains(value) && !text.contains('*') => Some(true),
-            Value::String(text) if text.contains(SEPARATORS) => {
-                let items = text.split(SEPARATORS).map(str::trim).filter(|item| !item.is_empty());
+            Value::String(text) if text.contains(|letter| self.splits_at(letter)) => {
+                let items = text.split(|letter| self.splits_at(letter)).map(str::trim).filter(|item| !item.is_empty());
                 let as_list = agreed(items.map(|item| self.on_scalar(&item.into())));
                 // A list whose items all hold needs no second look as a whole.
                 as_list.filter(|holds| *holds || self.on_scalar(value) == Some(false))
             }
             scalar => self.on_scalar(scalar),
         }
+    }
+
+    /// A pattern that has a separator itself is about the whole text.
+    fn splits_at(&self, letter: char) -> bool {
+        SEPARATORS.contains(&letter) && !self.choices().iter().filter_map(Value::as_str).any(|own| own.contains(letter))
     }
 
     fn on_scalar(&self, given: &Value) -> Truth {

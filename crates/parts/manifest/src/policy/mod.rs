@@ -1,11 +1,12 @@
 //! Which connector calls run, which wait for a person, and which are refused.
 
+mod change;
 mod condition;
 mod pattern;
 
 use std::{collections::BTreeMap, fmt};
 
-pub use condition::Condition;
+pub use condition::{Condition, parse_conditions};
 pub use pattern::Pattern;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
@@ -98,7 +99,16 @@ impl Policy {
 
     /// Whether a rule that asks or blocks names it, so that another road to its service would get round the rule.
     pub fn restricts(&self, slug: &str) -> bool {
-        self.rules.iter().any(|rule| rule.effect != Effect::Allow && rule.names(slug))
+        self.restrictions(slug).next().is_some()
+    }
+
+    /// Whether every such rule that names `other` names `slug` too, and at least one more does.
+    pub fn is_stricter_on(&self, slug: &str, other: &str) -> bool {
+        self.restrictions(other).all(|rule| rule.names(slug)) && self.restrictions(slug).any(|rule| !rule.names(other))
+    }
+
+    fn restrictions(&self, slug: &str) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(move |rule| rule.effect != Effect::Allow && rule.names(slug))
     }
 }
 
@@ -112,13 +122,20 @@ impl Rule {
         self.pattern.matches(tool) && self.risk.is_none_or(|own| own == risk)
     }
 
-    /// Each condition's field, and whether the condition holds. `None` is undecided.
-    pub fn test<'a>(&'a self, args: &'a Map<String, Value>) -> impl Iterator<Item = (&'a str, Option<bool>)> {
-        self.when.iter().map(|(path, condition)| (&**path, condition.on_field(args, path)))
+    /// Each condition with its field, and whether it holds. `None` is undecided.
+    pub fn test(&self, args: &Map<String, Value>) -> impl Iterator<Item = (&str, &Condition, Option<bool>)> {
+        self.when.iter().map(|(path, condition)| (&**path, condition, condition.on_field(args, path)))
     }
 
     fn accepts(&self, args: &Map<String, Value>) -> bool {
-        self.test(args).all(|(_, holds)| holds.unwrap_or(self.effect != Effect::Allow))
+        self.test(args).all(|(.., holds)| holds.unwrap_or(self.effect != Effect::Allow))
+    }
+
+    /// All that narrows it, in words.
+    pub fn conditions(&self) -> Option<String> {
+        let risk = self.risk.map(|risk| format!("its risk is {risk}"));
+        let conditions = self.when.iter().map(|(path, condition)| format!("{path} is {condition}"));
+        risk.into_iter().chain(conditions).reduce(|all, next| format!("{all} and {next}"))
     }
 
     /// A rule for every call is only another default.
@@ -128,7 +145,7 @@ impl Rule {
     }
 
     /// What its fields cannot check one by one.
-    pub fn check(&self) -> Result<(), String> {
+    fn check(&self) -> Result<(), String> {
         if self.second_person && self.effect != Effect::Ask {
             return Err("`second_person` is for a rule that asks. Remove it, or write `action: ask`.".into());
         }
@@ -147,10 +164,7 @@ impl fmt::Display for Rule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let who = if self.second_person { " a second person for" } else { "" };
         write!(formatter, "{}{who} {}", self.effect, self.pattern)?;
-        let risk = self.risk.map(|risk| format!("its risk is {risk}"));
-        let conditions = self.when.iter().map(|(path, condition)| format!("{path} is {condition}"));
-        let conditions: Vec<_> = risk.into_iter().chain(conditions).collect();
-        if conditions.is_empty() { Ok(()) } else { write!(formatter, " when {}", conditions.join(" and ")) }
+        self.conditions().map_or(Ok(()), |conditions| write!(formatter, " when {conditions}"))
     }
 }
 
@@ -165,6 +179,7 @@ impl fmt::Display for Decision {
 }
 
 fn rules<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Rule>, D::Error> {
+    /// Checked as it is read, so that a fault has its line.
     #[derive(Deserialize)]
     #[serde(try_from = "Rule")]
     struct Checked(Rule);
@@ -177,11 +192,9 @@ fn rules<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Rule>, D::Err
         }
     }
 
-    let rules = Option::<Vec<Checked>>::deserialize(deserializer)?.unwrap_or_default();
-    if rules.len() > MAX_RULES {
-        return Err(D::Error::custom(format!("A policy has at most {MAX_RULES} rules. Join some with a *.")));
-    }
-    Ok(rules.into_iter().map(|rule| rule.0).collect())
+    let rules = Option::<Vec<Checked>>::deserialize(deserializer)?.into_iter().flatten();
+    let policy = Policy { rules: rules.map(|rule| rule.0).collect(), ..Policy::default() };
+    policy.check().map(|()| policy.rules).map_err(D::Error::custom)
 }
 
 /// With its conditions commented out, a rule must not come to match every call.

@@ -1,6 +1,6 @@
 //! Patterns, in which `*` stands for any text.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,11 @@ impl Pattern {
         self.0.split_once('.').is_none_or(|(connectors, _)| fits(connectors, slug))
     }
 
+    /// Whether it matches all that `other` does.
+    pub(super) fn includes(&self, other: &Self) -> bool {
+        self.matches_all() || self.matches(&other.0)
+    }
+
     pub(super) fn matches_all(&self) -> bool {
         self.0.split('.').all(|part| part.bytes().all(|byte| byte == b'*'))
     }
@@ -39,8 +44,16 @@ impl Pattern {
 impl TryFrom<String> for Pattern {
     type Error = String;
 
-    /// Refuses what could never match, since a `block` that silently does nothing is worse than none.
     fn try_from(typed: String) -> Result<Self, String> {
+        typed.parse()
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = String;
+
+    /// Refuses what could never match, since a `block` that silently does nothing is worse than none.
+    fn from_str(typed: &str) -> Result<Self, String> {
         let is_name = |part: &str| {
             (1..=200).contains(&part.len())
                 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-*".contains(&byte))
@@ -53,7 +66,7 @@ impl TryFrom<String> for Pattern {
             _ => Err(format!(
                 "{} matches no action. Write <connector>.<action>, with * for any text, such as \"tracker.*\" or \
                  \"*.delete_*\".",
-                quoted(&typed)
+                quoted(typed)
             )),
         }
     }

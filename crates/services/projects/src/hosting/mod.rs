@@ -7,7 +7,7 @@ mod wire;
 use std::sync::Arc;
 
 use beeuni_api::{
-    Body, GitReply, Problem, Request, can,
+    Body, GitReply, Problem, ProjectId, Request, can,
     projects::{GitFetch, GitRefs},
 };
 use beeuni_core::{Call, Job, JobKind, Result, Routes};
@@ -69,4 +69,20 @@ async fn fetch(service: Arc<Projects>, Call { proof, request, .. }: Call<GitFetc
 async fn tidy(service: Arc<Projects>, job: Job) -> Result<()> {
     let repository = service.repositories.of(job.key.parse()?);
     if repository.needs_tidying() { repository.tidy().await } else { Ok(()) }
+}
+
+impl Projects {
+    /// Call it once a pack has been added. A failure only puts the repack off to the next one.
+    pub(crate) async fn tidy_later(&self, project_id: ProjectId) {
+        let scheduling = async {
+            let tx = self.core.db.begin().await?;
+            self.core.jobs.schedule(&tx, TIDY, project_id.as_str(), self.core.clock.now()).await?;
+            Result::<()>::Ok(tx.commit().await?)
+        };
+        if self.repositories.of(project_id).needs_tidying()
+            && let Err(error) = scheduling.await
+        {
+            tracing::warn!("cannot plan a repack of {project_id}: {error}");
+        }
+    }
 }

@@ -11,7 +11,7 @@ use gix::objs::Kind;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::{
-    TIDY, reply,
+    reply,
     rules::Route,
     wire::{self, Commands, Update},
 };
@@ -70,9 +70,7 @@ impl Push<'_> {
             self.refuse_all(error, |route| matches!(route, Route::PlainRef));
         }
         self.move_main(&objects).await;
-        if let Err(error) = self.tidy_later().await {
-            tracing::warn!("cannot plan a repack of {}: {error}", self.proof.project_id);
-        }
+        self.service.tidy_later(self.proof.project_id).await;
     }
 
     fn refuse_all(&mut self, error: Error, is_meant: impl Fn(&Route) -> bool) {
@@ -139,16 +137,6 @@ impl Push<'_> {
                 let complaint = complaint.replace(&*repository.path().to_string_lossy(), "");
                 *plan = Err(Problem::conflict(format!("It was not moved ({complaint}). Fetch, and try again.")));
             }
-        }
-        Ok(())
-    }
-
-    async fn tidy_later(&self) -> Result<()> {
-        let (core, project_id) = (&self.service.core, self.proof.project_id);
-        if self.service.repositories.of(project_id).needs_tidying() {
-            let tx = core.db.begin().await?;
-            core.jobs.schedule(&tx, TIDY, project_id.as_str(), core.clock.now()).await?;
-            tx.commit().await?;
         }
         Ok(())
     }

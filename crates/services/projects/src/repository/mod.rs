@@ -2,6 +2,7 @@
 //!
 //! Sandboxes borrow a repository's objects, so no object is ever removed.
 
+mod commit;
 mod git;
 mod incoming;
 mod read;
@@ -16,6 +17,7 @@ use std::{
 
 use beeuni_api::ProjectId;
 use beeuni_core::{Error, Result};
+pub(crate) use commit::Commit;
 pub(crate) use git::{TOLERATED_FLAWS, unreadable};
 pub(crate) use incoming::Incoming;
 pub(crate) use read::Revision;

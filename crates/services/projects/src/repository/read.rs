@@ -77,9 +77,18 @@ impl Repository {
         self.read(move |git| read(&Tree::of(git, revision.resolve(git)?)?)).await
     }
 
-    pub(crate) async fn config_at(&self, commit: &str) -> Result<Config> {
+    pub(crate) async fn at_commit<T: Send + 'static>(
+        &self,
+        commit: &str,
+        read: impl FnOnce(&Tree<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let commit = object_id(commit)?;
-        self.read(move |git| Tree::of(git, commit)?.config()).await
+        self.read(move |git| read(&Tree::of(git, commit)?)).await
+    }
+
+    pub(crate) async fn config_at(&self, commit: &str) -> Result<Config> {
+        let config = self.at_commit(commit, |tree| tree.as_files(Config::load)).await?;
+        Ok(config.map_err(|fault| Problem::invalid_input(fault.to_string()).with_code("invalid_manifest"))?)
     }
 
     pub(crate) async fn blob(&self, id: &str) -> Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use beeuni_api::{
     files::{EntryKind, FileEntry, FileListing},
 };
 use beeuni_core::{Error, Result};
-use beeuni_manifest::{Config, Files};
+use beeuni_manifest::Files;
 use gix::{ObjectId, bstr::ByteSlice, objs::tree::EntryKind as Mode};
 
 const MAX_LINKS: usize = 16;
@@ -139,12 +139,16 @@ impl<'a> Tree<'a> {
         failure.map_or(Ok(page), Err)
     }
 
-    pub(super) fn config(&self) -> Result<Config> {
+    /// Where a write to `path` ends up.
+    pub(crate) fn behind_links(&self, path: String) -> Result<String> {
+        Ok(self.find(&path)?.map_or(path, |node| node.path))
+    }
+
+    pub(crate) fn as_files<T>(&self, read: impl FnOnce(&dyn Files) -> T) -> Result<T> {
         let files = Declarations { tree: self, failure: RefCell::default() };
-        let config = Config::load(&files)
-            .map_err(|fault| Problem::invalid_input(fault.to_string()).with_code("invalid_manifest"));
+        let outcome = read(&files);
         // A file that could not be read must not pass for one that is absent.
-        files.failure.into_inner().map_or_else(|| Ok(config?), Err)
+        files.failure.into_inner().map_or(Ok(outcome), Err)
     }
 }
 

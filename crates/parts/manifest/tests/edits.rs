@@ -1,0 +1,137 @@
+#![allow(clippy::unwrap_used)]
+
+use beeuni_manifest::{Config, Connector, Declaration, Effect, Fallback, FilesInMemory, Rule, rewrite};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+
+const COMMENTED: &str = "# Our project
+version: 1
+connectors:   # services
+  # The old one
+  Wiki:
+    provider: http   # no description
+    base_url: https://wiki.example.com
+
+  # The new one
+  mail: { provider: mcp, url: 'https://mail.example.com' }   # hosted
+
+# What may run
+policy:
+  default: ask   # for now
+  rules:   # first wins
+    # Never
+    - { match: \"wiki.delete\", action: block }   # really
+    - match: wiki.get
+      action: allow   # harmless
+
+# Who works
+agents:
+  a: {}   # plain
+# The end
+";
+
+/// Each has comments that every edit must keep.
+const LAYOUTS: [&str; 14] = [
+    "",
+    "# kept 1",
+    "---\n# kept 1\n",
+    "version: 1   # kept 1",
+    "connectors:   # kept 1\npolicy:   # kept 2\nversion: 1\n",
+    "connectors:\n  # kept 1\n\n# kept 2\npolicy:\n  rules:   # kept 3\n    # kept 4\n",
+    "connectors: {}   # kept 1\npolicy: {}   # kept 2\n",
+    "connectors: ~\npolicy:\n  rules: []   # kept 1\n  default: allow   # kept 2\n",
+    "policy:\n    rules:\n    - match: a.b\n      action: ask\n# kept 1\nconnectors:\n    a:\n        provider: http\n        base_url: http://a\n",
+    "policy: { default: ask, rules: [{ match: a.b, action: ask }] }   # kept 1\nconnectors: { a: { provider: http, base_url: 'http://a' } }\n",
+    "{\n  \"version\": 1,\n  \"agents\": {\"a\": {}}\n}\n",
+    "\u{feff}# kept 1\r\nversion: 1\r\n",
+    "  version: 1   # kept 1\n  agents:\n    a:\n",
+    "---\nagents:\n  a:\n    secrets:\n      - A   # kept 1\n...\n",
+];
+
+fn edited(text: &str, change: impl FnOnce(&mut Config)) -> Result<String, String> {
+    let files = FilesInMemory(&[("beeuni.yaml", text)]);
+    let mut config = Config::load(&files).unwrap();
+    change(&mut config);
+    rewrite(&files, &config.connectors, &config.policy).map(|(_, text)| text).map_err(|fault| fault.cause)
+}
+
+fn connector(slug: &str, declaration: Value) -> Connector {
+    Connector::new(slug, serde_json::from_value::<Declaration>(declaration).unwrap(), &FilesInMemory(&[])).unwrap()
+}
+
+fn rule(rule: Value) -> Rule {
+    serde_json::from_value(rule).unwrap()
+}
+
+#[test]
+fn an_edit_changes_only_its_own_lines() {
+    let crm = json!({ "provider": "http", "base_url": "https://crm.example.com", "auth": { "type": "bearer" } });
+    let added = edited(COMMENTED, |config| config.connectors.push(connector("crm", crm))).unwrap();
+    let lines = "  crm:\n    provider: http\n    base_url: https://crm.example.com\n    auth: { type: bearer }\n";
+    assert_eq!(added, COMMENTED.replace("# hosted\n", &format!("# hosted\n{lines}")));
+    assert_eq!(edited(&added, |config| drop(config.connectors.pop())).unwrap(), COMMENTED);
+
+    let ask = rule(json!({ "match": "wiki.p*", "action": "ask", "when": { "body.team": ["a*", 7] } }));
+    let added = edited(COMMENTED, |config| config.policy.rules.insert(1, ask)).unwrap();
+    let line = "    - { match: \"wiki.p*\", action: ask, when: { body.team: [\"a*\", 7] } }\n";
+    assert_eq!(added, COMMENTED.replace("# really\n", &format!("# really\n{line}")));
+    assert_eq!(edited(&added, |config| drop(config.policy.rules.remove(1))).unwrap(), COMMENTED);
+
+    let allowing = edited(COMMENTED, |config| config.policy.default = Fallback::Allow).unwrap();
+    assert_eq!(allowing, COMMENTED.replace("default: ask", "default: allow"));
+
+    let emptied = edited(COMMENTED, |config| (config.connectors, config.policy.rules) = (vec![], vec![])).unwrap();
+    for comment in ["# Our project", "# services", "# What may run", "# first wins", "# Who works", "# The end"] {
+        assert!(emptied.contains(comment), "{comment} is not in {emptied}");
+    }
+}
+
+#[test]
+fn a_file_stays_as_it_was_saved() {
+    let text = edited("\u{feff}version: 1\r\n", |config| {
+        config.policy.add(rule(json!({ "match": "a.b", "action": "block" })), None).unwrap()
+    });
+    assert_eq!(text.unwrap(), "\u{feff}version: 1\r\npolicy:\r\n  rules:\r\n    - { match: a.b, action: block }\r\n");
+}
+
+#[test]
+fn a_connector_that_others_are_made_from_goes_without_harming_them() {
+    let text = "connectors:\n  a: &shared { provider: http, base_url: 'http://a' }\n  b: *shared\n";
+    assert!(edited(text, |config| drop(config.connectors.remove(0))).unwrap().contains("http://a"));
+
+    let merged = "connectors:\n  <<: { a: { provider: http, base_url: 'http://a' } }\n";
+    assert!(edited(merged, |config| config.connectors.clear()).unwrap_err().contains("Make it by hand"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, ..Default::default() })]
+
+    /// `rewrite` itself refuses a text that does not read as it was meant.
+    #[test]
+    fn any_edits_work_on_any_layout(
+        layout in prop::sample::select(&LAYOUTS[..]),
+        steps in prop::collection::vec((0..5, 0..9_usize, "[ -~\n\té\u{85}\u{a0}\u{2028}]{1,8}|null|1e3|No|~|a://b"), 1..7),
+        slug in "a1|no|007|1e3|null",
+    ) {
+        let mut text = layout.to_owned();
+        for (count, (kind, at, typed)) in steps.into_iter().enumerate() {
+            let next = edited(&text, |Config { connectors, policy, .. }| match kind {
+                0 if connectors.iter().all(|other| other.slug != slug) => {
+                    connectors.push(connector(&slug, json!({ "provider": "mcp", "command": format!("x{typed}") })));
+                }
+                0 => connectors.push(connector(&format!("c{count}"), json!({ "provider": "mcp", "url": "http://a" }))),
+                1 if !connectors.is_empty() => drop(connectors.remove(at % connectors.len())),
+                2 if !policy.rules.is_empty() => drop(policy.rules.remove(at % policy.rules.len())),
+                3 => policy.default = [Fallback::Allow, Fallback::AskOnWrite, Fallback::Ask][at % 3],
+                _ => {
+                    let when = [("a.b".into(), json!(typed).try_into().unwrap())].into();
+                    let rule = Rule { when, ..Rule::new("*.x".parse().unwrap(), Effect::Block) };
+                    policy.rules.insert(at % (policy.rules.len() + 1), rule);
+                }
+            });
+            prop_assert!(next.is_ok(), "step {count} on:\n{text}");
+            text = next.unwrap();
+            prop_assert_eq!(text.matches("# kept").count(), layout.matches("# kept").count(), "{}", text);
+        }
+    }
+}
