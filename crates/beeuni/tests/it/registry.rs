@@ -6,10 +6,11 @@ use beeuni_api::{
     AccountRole, Body, Client, Narrowing, ProjectRole, SessionId,
     accounts::{GrantAccess, SetMember},
     audit::{ListAudit, Outcome},
+    connectors::CallResult,
     server::GetOpenApi,
 };
 
-use crate::{audit::events_of, support::*};
+use crate::{audit::events_of, connectors::TRACKER, support::*};
 
 /// The operator owns the account. The author is a project member, and started the session. The apps are the operator's.
 const PEOPLE: &str = "operator admin manager author member viewer colleague stranger";
@@ -23,7 +24,10 @@ const MAY_CALL: &[(&str, &str)] = &[
         "GetHealth GetOpenApi GetManifestSchema GetSetup GetResourceMetadata \
          GetAuthorizationServerMetadata RegisterClient ReviewAuthorization ExchangeToken RevokeToken",
     ),
-    ("PEOPLE browser APPS SESSIONS", "GetMe ListProjects SearchRoutes DescribeRoute ListSystemSkills ReadSystemSkill"),
+    (
+        "PEOPLE browser APPS SESSIONS",
+        "GetMe ListProjects ListReview SearchRoutes DescribeRoute ListSystemSkills ReadSystemSkill",
+    ),
     ("PEOPLE APPS SESSIONS", "ServeMcp"),
     ("PEOPLE browser APPS leaked_session_token nobody", "ServePage CompleteSetup SignIn"),
     ("PEOPLE browser APPS", "ListAccounts ListDeletedProjects"),
@@ -45,7 +49,7 @@ const MAY_CALL: &[(&str, &str)] = &[
     ),
     ("MANAGERS browser author member author_app session sibling_session", "StartSession"),
     ("READERS browser session sibling_session", "ListConnectors SearchConnectorApps SearchActions DescribeAction"),
-    ("MANAGERS browser author member author_app session sibling_session", "CallAction SyncConnector"),
+    ("MANAGERS browser author member author_app session sibling_session", "CallAction SyncConnector UploadAttachment"),
     ("READERS browser session sibling_session", "ListConnectorAccounts"),
     ("MANAGERS browser author member author_app session sibling_session", "ConnectConnector"),
     (
@@ -73,6 +77,9 @@ const MAY_CALL: &[(&str, &str)] = &[
          FollowJob CancelJob ReadSandboxFile DownloadSandboxFile WriteSandboxFile ListSandboxFiles GlobSandboxFiles \
          GrepSandboxFiles",
     ),
+    // The session made the call that is held.
+    ("MANAGERS browser read_only_app author author_app author_read_only_app session", "GetApproval"),
+    ("operator admin manager author browser", "AnswerApproval DownloadApprovalFile"),
     // Only the built-in agent, which no request can pose as.
     ("", "CallModel"),
 ];
@@ -137,6 +144,10 @@ async fn every_operation_admits_exactly_those_who_may_call_it() -> TestResult {
         .call(GrantAccess { project_id: other_project.project_id, email: author.email.clone(), role: Manager })
         .await?;
     let session_id = author.open_sandbox(&project).await?.session_id;
+    let tracker = "connectors: { tracker: { provider: openapi, spec: tracker.yaml, base_url: 'http://127.0.0.1:1' } }";
+    operator.push_files(&project, &[("beeuni.yaml", tracker), ("tracker.yaml", TRACKER)]).await?;
+    let held = author.run(session_id, r#"beeuni connectors call tracker.delete_issue '{"id": "1"}' --json"#).await?;
+    let approval_id = serde_json::from_str::<CallResult>(&held.stdout)?.approval_id.unwrap();
     let leaked = author.run(session_id, "printf %s $BEEUNI_TOKEN").await?.stdout;
 
     let mut callers: Vec<_> =
@@ -171,6 +182,7 @@ async fn every_operation_admits_exactly_those_who_may_call_it() -> TestResult {
     for (template, methods) in document["paths"].as_object().unwrap() {
         let path = template.replace("{accountId}", account_id.as_str());
         let path = path.replace("{projectId}", project.project_id.as_str()).replace("{sessionId}", session_id.as_str());
+        let path = path.replace("{approvalId}", approval_id.as_str());
         let is_in_account = path != *template;
         let path = path.replace("{repository}", "shop.git").replace(['{', '}'], "");
         for (method, operation) in methods.as_object().unwrap() {

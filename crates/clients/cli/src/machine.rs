@@ -1,7 +1,9 @@
 //! The machine that a process runs on: its terminal, standard input, home, files and programs.
 
 use std::{
+    fs::File,
     io::{self, Read},
+    path::Path,
     process::Command,
 };
 
@@ -46,6 +48,14 @@ impl Machine {
         }
         String::from_utf8(input)
             .map_err(|_| Failure::Usage("Standard input is not UTF-8 text. Save it as UTF-8 and try again.".into()))
+    }
+
+    /// At most the first `most` bytes of a file, which may have no end.
+    pub fn read_start(&self, file: &Path, most: usize) -> Result<Vec<u8>> {
+        let mut content = Vec::new();
+        let read = File::open(file).and_then(|opened| opened.take(most as u64).read_to_end(&mut content));
+        read.map_err(|error| Failure::Failed(format!("Cannot read {} ({error}). Check the path.", file.display())))?;
+        Ok(content)
     }
 
     /// The path of this binary, for another program to run it by.

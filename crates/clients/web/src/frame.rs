@@ -1,7 +1,7 @@
 //! What surrounds every page of a person who is signed in: the workspace menu and the navigation.
 
 use beeuni_api::{
-    ProjectRole,
+    ProjectId, ProjectRole,
     projects::{ListProjects, ProjectSummary},
     users::{GetMe, Me},
 };
@@ -21,6 +21,11 @@ impl Frame {
         let projects = visit.call(ListProjects {}).await?.projects;
         let project = projects.iter().find(|project| project.project_id.as_str() == visit.path.text("projectId"));
         Ok(Self { me, project: project.cloned(), projects })
+    }
+
+    /// For a page of a project that its path does not name.
+    pub fn within(self, project_id: ProjectId) -> Self {
+        Self { project: self.projects.iter().find(|project| project.project_id == project_id).cloned(), ..self }
     }
 
     /// Only to leave out buttons that the API would refuse.

@@ -2,15 +2,23 @@
 
 use std::sync::Arc;
 
-use beeuni_actions::Files;
+use beeuni_actions::{Action, Files};
 use beeuni_api::{
     Problem,
     connectors::{CallAction, CallResult, Denial},
 };
 use beeuni_core::{Call, Result, Routes};
 use beeuni_manifest::{Effect, Risk};
+use serde_json::{Map, Value};
 
-use crate::{Connectors, provider, select::Selector, sync::declared, synced::split_tool};
+use crate::{
+    Connectors,
+    approvals::Asked,
+    provider::{self, Prepared},
+    select::Selector,
+    sync::declared,
+    synced::{Synced, split_tool},
+};
 
 pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
     routes.of(connectors).add(call_action);
@@ -27,6 +35,15 @@ async fn call_action(service: Arc<Connectors>, call: Call<CallAction>) -> Result
 fn bad_arguments(tool: &str, cause: &str) -> Problem {
     let detail = format!("Nothing was sent. {cause} `describe_connector_action` shows what {tool} takes.");
     Problem::invalid_input(detail).with_code("invalid_arguments")
+}
+
+pub(crate) fn prepare(
+    synced: &Synced,
+    action: &Action,
+    args: &Map<String, Value>,
+    files: &Files,
+) -> Result<Prepared, Problem> {
+    provider::prepare(synced, action, args, files).map_err(|cause| bad_arguments(&synced.tool(action), &cause))
 }
 
 impl Connectors {
@@ -50,20 +67,28 @@ impl Connectors {
             return Ok(CallResult::denied(Denial::PolicyBlock, detail));
         }
         let decision = project.config.policy.decide(&tool, action.risk, &args);
-        if decision.effect != Effect::Allow {
+        if decision.effect == Effect::Block {
             let detail =
                 format!("{tool} is blocked by {decision}. That is final: tell the person, and try no other way.");
             return Ok(CallResult::denied(Denial::PolicyBlock, detail));
         }
         let account = self.choose_account(&synced, caller.user_id, input.account.as_deref()).await?;
-        let prepared = provider::prepare(&synced, action, &args, &Files::default())
-            .map_err(|cause| bad_arguments(&tool, &cause))?;
+        let attached = self.attached(caller, &synced, &args).await?;
 
-        // The record of a read follows within a second, as those of all reads do.
-        if action.risk != Risk::Read {
-            writer.record_before_effect(&tool).await?;
-        }
-        let result = self.run(&synced, action.risk, prepared, account.as_ref()).await?;
+        let (synced, args, attached, account) = (&*synced, &args, &attached[..], account.as_ref());
+        let run = async {
+            let prepared = prepare(synced, action, args, &self.files(attached).await?)?;
+            // The record of a read follows within a second, as those of all reads do.
+            if action.risk != Risk::Read {
+                writer.record_before_effect(&tool).await?;
+            }
+            self.run(synced, action.risk, prepared, account).await
+        };
+        let (reason, needs_second_person) = (input.reason.as_deref(), decision.second_person);
+        let asked = Asked { caller, synced, action, args, attached, account, reason, needs_second_person };
+        let is_gated =
+            decision.effect == Effect::Ask || (action.risk != Risk::Read && self.was_approved(&asked).await?);
+        let result = if is_gated { Box::pin(self.once_approved(&asked, &writer, run)).await? } else { run.await? };
         self.present(result, selector).await
     }
 }

@@ -1,6 +1,8 @@
 //! Connectors: their actions, accounts, approvals and catalogue.
 
 pub mod accounts;
+mod approvals;
+mod attachments;
 mod call;
 pub mod catalogue;
 pub mod credential;
@@ -37,6 +39,7 @@ pub struct Connectors {
     shelf: Shelf,
     catalogue: CatalogueSettings,
     accounts: accounts::Accounts,
+    approval_turns: approvals::Turns,
     heavy_work: Arc<Semaphore>,
 }
 
@@ -53,9 +56,12 @@ impl Connectors {
             shelf: Shelf::default(),
             catalogue,
             accounts: Default::default(),
+            approval_turns: approvals::Turns::default(),
             heavy_work: Arc::new(Semaphore::new(HEAVY_AT_ONCE)),
         });
         accounts::mount(routes, &connectors);
+        approvals::mount(routes, &connectors);
+        attachments::mount(routes, &connectors);
         call::mount(routes, &connectors);
         catalogue::mount(routes, &connectors);
         declarations::mount(routes, &connectors);

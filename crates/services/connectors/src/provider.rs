@@ -35,6 +35,32 @@ pub enum Prepared {
     Http(Box<Request<Bytes>>),
 }
 
+/// A call as a person reads it. An approval covers exactly this, so it says all of where and how the call is sent.
+pub(crate) struct Outline {
+    pub head: String,
+    pub body: Bytes,
+}
+
+impl Prepared {
+    pub(crate) fn outline(self, _: &Synced) -> Outline {
+        match self {
+            Self::Http(request) => (*request).into(),
+        }
+    }
+}
+
+impl From<Request<Bytes>> for Outline {
+    fn from(request: Request<Bytes>) -> Self {
+        let (parts, body) = request.into_parts();
+        let line =
+            |(name, value): (_, &http::HeaderValue)| format!("\n{name}: {}", String::from_utf8_lossy(value.as_bytes()));
+        Self {
+            head: format!("{} {}{}", parts.method, parts.uri, String::from_iter(parts.headers.iter().map(line))),
+            body,
+        }
+    }
+}
+
 /// What a service said to a call.
 pub struct Answer {
     pub is_error: bool,

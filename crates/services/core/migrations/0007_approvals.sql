@@ -22,11 +22,13 @@ CREATE TABLE approvals (
     outcome TEXT,
     -- JSON: what the person is shown. The long columns come last, where SQLite need not read through them.
     shown TEXT NOT NULL,
-    -- Sealed JSON, from the end of the run until `expires_at`.
+    -- Sealed JSON, kept until `expires_at`: the arguments as they came, and the result of the run.
+    args BLOB,
     result BLOB
 );
 CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint, expires_at);
 CREATE INDEX approvals_by_project ON approvals (project_id, status, approval_id);
+CREATE INDEX approvals_by_user ON approvals (user_id, expires_at);
 CREATE INDEX approvals_awaited ON approvals (session_id) WHERE is_awaited;
 
 CREATE TABLE attachments (

@@ -13,6 +13,7 @@ macro_rules! assert_prints {
 mod connectors;
 mod people;
 mod projects;
+mod review;
 mod sessions;
 mod shell;
 mod sign_in;

@@ -1,10 +1,11 @@
 //! Connectors, as an MCP client uses them. The services behind them are on loopback.
 
 mod accounts;
+pub mod approvals;
 mod calls;
 mod mishaps;
-pub mod search;
 mod pages;
+pub mod search;
 mod syncing;
 
 use beeuni_api::projects::Project;

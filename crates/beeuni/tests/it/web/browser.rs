@@ -14,7 +14,7 @@ pub const HOSTILE: &str = "\"'><img src=x onerror=alert(1)><b class=injected>&am
 pub async fn walk(script: &str, server: &TestServer, mut given: Value) -> TestResult {
     let always = [("url", &*server.url), ("email", "mira@example.com"), ("password", PASSWORD), ("hostile", HOSTILE)];
     for (name, value) in always {
-        given[name] = value.into();
+        given.as_object_mut().unwrap().entry(name).or_insert(value.into());
     }
     let mut node = Command::new("node");
     node.arg(format!("{}/tests/browser/{script}.mjs", env!("CARGO_MANIFEST_DIR")));

@@ -4,6 +4,7 @@ mod access;
 mod accounts;
 mod agents;
 mod api;
+mod attachments;
 mod audit;
 mod catalogue;
 mod chat;
@@ -19,6 +20,7 @@ mod models;
 mod policy;
 mod projects;
 mod providers;
+mod review;
 mod secrets;
 mod sessions;
 mod sign_in;
@@ -55,6 +57,8 @@ const MODULES: &[&[Command]] = &[
     connections::COMMANDS,
     declarations::COMMANDS,
     policy::COMMANDS,
+    attachments::COMMANDS,
+    review::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
     providers::COMMANDS,
@@ -77,6 +81,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("secrets", "Manage a project's secrets"),
     ("connectors", "Call outside services, and manage their accounts and policy"),
     ("connectors policy", "Say which connector calls run, ask for approval or are blocked"),
+    ("review", "Approve or deny what waits for you"),
     ("agents", "Show a project's agents"),
     ("skills", "Read a project's skills"),
     ("providers", "Manage an account's model providers"),

@@ -1,6 +1,7 @@
 //! Every page, with its forms. Each module has a template of the same name.
 
 mod action;
+mod approval;
 mod connect;
 mod connect_account;
 mod connector;
@@ -17,6 +18,7 @@ mod project;
 mod project_settings;
 mod projects;
 mod providers;
+mod review;
 mod secrets;
 mod session;
 mod setup;
@@ -35,6 +37,11 @@ pub fn all() -> Vec<Page> {
         Page::at(CONSENT_PATH, consent::show).action("approve", consent::approve).action("deny", consent::deny),
         Page::at("/first-steps", first_steps::show),
         Page::at("/connect", connect::show),
+        Page::at("/review", review::show),
+        Page::at("/approvals/{approvalId}", approval::show)
+            .action("approve", approval::approve)
+            .action("always", approval::always_allow)
+            .action("deny", approval::deny),
         Page::at("/projects", projects::show).action("restore", projects::restore),
         Page::at("/projects/new", new_project::show).action("create", new_project::create),
         Page::at("/projects/{projectId}", project::show),

@@ -1,0 +1,142 @@
+//! Shows approvals to those who may answer them.
+
+use std::sync::Arc;
+
+use beeuni_api::{
+    ApprovalId, Download, ProjectId, ProjectRole, SessionId, Timestamp,
+    connectors::CallStatus,
+    page_size,
+    review::{
+        Approval, DownloadApprovalFile, GetApproval, HeldCall, ListReview, ReviewItem, ReviewKind, ReviewPage,
+        ReviewStatus,
+    },
+};
+use beeuni_core::{Call, Caller, Result, Routes};
+use beeuni_db::{Json, Listing, Page, Query, Sql, params, sql};
+use serde::Deserialize;
+
+use crate::Connectors;
+
+pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
+    routes.of(connectors).add(list_review).add(get_approval).add(download_file);
+}
+
+/// Selects [`Row`]s as the user `$1` sees them at the time `$2`.
+macro_rules! select_rows {
+    ($condition:literal) => {
+        sql!(concat!(
+            "SELECT approval_id, a.project_id, p.name AS project_name, p.role, tool, via, session_id, created_at,
+                    expires_at, needs_second_person, answered_at, note, outcome, a.user_id = $1 AS is_own,
+                    CASE WHEN status IN ('pending', 'approved') AND expires_at <= $2 THEN 'expired' ELSE status END
+                    AS status,
+                    (SELECT email FROM users WHERE users.user_id = a.user_id) AS requested_by,
+                    (SELECT email FROM users WHERE users.user_id = a.answered_by) AS answered_by
+             FROM project_access AS p JOIN approvals AS a ON a.project_id = p.project_id
+             WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (a.user_id = $1 OR p.role = 'manager') AND ",
+            $condition
+        ))
+    };
+}
+
+#[derive(Deserialize)]
+struct Row {
+    approval_id: ApprovalId,
+    project_id: ProjectId,
+    project_name: String,
+    role: ProjectRole,
+    is_own: bool,
+    tool: String,
+    status: ReviewStatus,
+    requested_by: String,
+    via: Option<String>,
+    session_id: Option<SessionId>,
+    needs_second_person: bool,
+    created_at: Timestamp,
+    expires_at: Timestamp,
+    answered_by: Option<String>,
+    answered_at: Option<Timestamp>,
+    note: Option<String>,
+    outcome: Option<CallStatus>,
+}
+
+async fn list_review(service: Arc<Connectors>, Call { proof, input, .. }: Call<ListReview>) -> Result<ReviewPage> {
+    // `$3` lists the projects that the credential is narrowed to, if it is.
+    const WAITING: Sql = select_rows!(
+        "a.status = 'pending' AND expires_at > $2 AND coalesce($3, a.project_id) LIKE '%' || a.project_id || '%'"
+    );
+    const SETTLED: Sql = select_rows!(
+        "(a.status <> 'pending' OR expires_at <= $2) AND coalesce($3, a.project_id) LIKE '%' || a.project_id || '%'"
+    );
+    let (core, caller) = (&service.core, proof.caller());
+    if let Some(project_id) = input.project_id {
+        core.check::<beeuni_api::can::ReadProject>(caller, project_id.as_str()).await?;
+    }
+    let before = input.cursor.as_deref().map(str::parse::<ApprovalId>).transpose()?;
+    let select = if input.settled == Some(true) { SETTLED } else { WAITING };
+    let listing =
+        Listing::new(select, params![caller.user_id, core.clock.now(), caller.narrowing().project_ids.map(Json)])
+            .filter("a.project_id =", input.project_id)
+            .filter("a.session_id =", caller.session_id);
+    let Page { items, next } = listing.newest(&core.db, "approval_id", before, page_size(input.limit, 50, 200)).await?;
+    let items = items.into_iter().map(|row: Row| ReviewItem {
+        id: row.approval_id.to_string(),
+        kind: ReviewKind::Approval,
+        status: row.status,
+        title: row.tool,
+        project_id: row.project_id,
+        project_name: row.project_name,
+        requested_by: row.requested_by,
+        via: row.via,
+        created_at: row.created_at,
+        url: row.approval_id.url(&core.public_url),
+    });
+    Ok(ReviewPage { items: items.collect(), next_cursor: next.map(|id| id.to_string()) })
+}
+
+async fn get_approval(
+    service: Arc<Connectors>,
+    Call { proof, input, writer, .. }: Call<GetApproval>,
+) -> Result<Approval> {
+    writer.name_target(input.approval_id);
+    service.approval(proof.caller(), input.approval_id).await
+}
+
+async fn download_file(service: Arc<Connectors>, call: Call<DownloadApprovalFile>) -> Result<Download> {
+    let DownloadApprovalFile { approval_id, attachment_id } = call.input;
+    call.writer.name_target(format!("{approval_id} {attachment_id}"));
+    let attachments = service.approval(call.proof.caller(), approval_id).await?.call.attachments;
+    let file = attachments.iter().find(|file| file.attachment_id == attachment_id);
+    Ok(Download(service.content_of(file.ok_or_else(|| attachment_id.not_found())?).await?.into()))
+}
+
+impl Connectors {
+    pub(super) async fn approval(&self, caller: &Caller, approval_id: ApprovalId) -> Result<Approval> {
+        const ROW: Sql = select_rows!("approval_id = $3");
+        const SHOWN: Sql = sql!("SELECT shown FROM approvals WHERE approval_id = $1");
+        let (db, now) = (&self.core.db, self.core.clock.now());
+        let row: Option<Row> = db.by_key().optional(ROW, params![caller.user_id, now, approval_id]).await?;
+        let shown: Option<Json<HeldCall>> = db.optional(SHOWN, params![approval_id]).await?;
+        let (row, Json(call)) = row.zip(shown).ok_or_else(|| approval_id.not_found())?;
+        let has_a_say = row.role >= ProjectRole::Member && !(row.is_own && row.needs_second_person);
+        Ok(Approval {
+            approval_id,
+            status: row.status,
+            project_id: row.project_id,
+            project_name: row.project_name,
+            tool: row.tool,
+            requested_by: row.requested_by,
+            via: row.via,
+            session_id: row.session_id,
+            call,
+            needs_second_person: row.needs_second_person,
+            can_approve: has_a_say && row.status == ReviewStatus::Pending,
+            created_at: row.created_at,
+            expires_at: row.expires_at,
+            answered_by: row.answered_by,
+            answered_at: row.answered_at,
+            note: row.note,
+            outcome: row.outcome,
+            url: approval_id.url(&self.core.public_url),
+        })
+    }
+}
