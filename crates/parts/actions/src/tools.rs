@@ -50,7 +50,7 @@ impl Description {
 
 fn arguments_schema(schema: &Value, definitions: &mut Definitions) -> Box<RawValue> {
     let text = to_text(schema);
-    let document = Document::new(&text);
+    let document = Document::new(text.get());
     let is_old_draft = schema["$schema"].as_str().is_some_and(|draft| draft.contains("/draft-0"));
     let dialect = Dialect { is_openapi: false, reference_stands_alone: is_old_draft };
     let mut converted = Converter::new(&document, dialect, definitions).convert(schema);

@@ -37,8 +37,19 @@ pub(crate) struct Document<'d> {
 }
 
 impl<'d> Document<'d> {
-    pub(crate) fn new(json: &'d RawValue) -> Self {
+    pub(crate) fn new(json: &'d str) -> Self {
         Self { root: Node::new(json), followed_bytes: Cell::new(0) }
+    }
+
+    /// For text that may not be JSON. Finding the root's members checks all of it.
+    pub(crate) fn checked(json: &'d str) -> Result<Self, String> {
+        let document = Self::new(json.trim_start());
+        if document.root.is_object() {
+            let members = Node::parse_members(json);
+            let members = members.map_err(|error| format!("It is not valid JSON: {error}. Correct the description."))?;
+            document.root.members.get_or_init(|| members);
+        }
+        Ok(document)
     }
 
     /// What a `$ref` points to.
@@ -59,7 +70,7 @@ impl<'d> Document<'d> {
         for _ in 0..MAX_REFERENCE_HOPS {
             let Some(reference) = node.text("$ref") else { return Ok(node) };
             node = self.at(reference)?;
-            self.followed_bytes.update(|bytes| bytes + node.json.get().len());
+            self.followed_bytes.update(|bytes| bytes + node.json.len());
             self.check_size()?;
         }
         Err("Its references lead in a circle.".to_owned())
@@ -71,47 +82,48 @@ impl<'d> Document<'d> {
 }
 
 pub(crate) struct Node<'d> {
-    json: &'d RawValue,
+    json: &'d str,
     /// A list's items go by their positions.
     members: OnceCell<BTreeMap<String, Node<'d>>>,
     value: OnceCell<Box<serde_json::Result<Value>>>,
 }
 
 impl<'d> Node<'d> {
-    fn new(json: &'d RawValue) -> Self {
+    fn new(json: &'d str) -> Self {
         Self { json, members: OnceCell::new(), value: OnceCell::new() }
     }
 
     fn members(&self) -> &BTreeMap<String, Self> {
-        self.members.get_or_init(|| {
-            let json = self.json.get();
-            if self.is_list() {
-                let items: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
-                items.into_iter().enumerate().map(|(index, item)| (index.to_string(), Self::new(item))).collect()
-            } else {
-                let members: BTreeMap<String, &RawValue> = serde_json::from_str(json).unwrap_or_default();
-                members.into_iter().map(|(key, member)| (key, Self::new(member))).collect()
-            }
-        })
+        self.members.get_or_init(|| Self::parse_members(self.json).unwrap_or_default())
+    }
+
+    fn parse_members(json: &'d str) -> serde_json::Result<BTreeMap<String, Self>> {
+        let node = |json: &'d RawValue| Self::new(json.get());
+        if json.starts_with('[') {
+            let items: Vec<_> = serde_json::from_str(json)?;
+            return Ok(items.into_iter().enumerate().map(|(index, item)| (index.to_string(), node(item))).collect());
+        }
+        let members: BTreeMap<String, _> = serde_json::from_str(json)?;
+        Ok(members.into_iter().map(|(key, member)| (key, node(member))).collect())
     }
 
     pub(crate) fn is_object(&self) -> bool {
-        self.json.get().starts_with('{')
+        self.json.starts_with('{')
     }
 
     pub(crate) fn is_list(&self) -> bool {
-        self.json.get().starts_with('[')
+        self.json.starts_with('[')
     }
 
     /// A member that is null counts as missing, since that is how YAML writes one that was left empty.
     pub(crate) fn get(&self, key: &str) -> Option<&Self> {
-        self.members().get(key).filter(|member| member.json.get() != "null")
+        self.members().get(key).filter(|member| member.json != "null")
     }
 
     /// Its members or items, in the order in which they are written.
     pub(crate) fn entries(&self) -> Vec<(&str, &Self)> {
         let mut entries: Vec<_> = self.members().iter().map(|(key, member)| (key.as_str(), member)).collect();
-        entries.sort_by_key(|(_, member)| member.json.get().as_ptr());
+        entries.sort_by_key(|(_, member)| member.json.as_ptr());
         entries
     }
 
@@ -121,7 +133,7 @@ impl<'d> Node<'d> {
     }
 
     pub(crate) fn value(&self) -> Result<&Value, String> {
-        let parsed: &Result<_, _> = self.value.get_or_init(|| Box::new(serde_json::from_str(self.json.get())));
+        let parsed: &Result<_, _> = self.value.get_or_init(|| Box::new(serde_json::from_str(self.json)));
         parsed.as_ref().map_err(|error| format!("A part of it cannot be read: {error} of that part."))
     }
 

@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use serde_json::{Number, value::RawValue};
+use serde_json::Number;
 use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarKind, StrInput};
 
-use super::{Document, MAX_EXPANDED_BYTES, too_large};
+use super::{MAX_EXPANDED_BYTES, Node, too_large};
 
 /// The first document of `yaml`. Its depth is bounded by the parser.
 pub(super) fn to_json(yaml: &str) -> Result<String, String> {
@@ -151,12 +151,11 @@ impl<'y> Writer<'y> {
 
     /// The members of the mapping, or the list of mappings, that `<<` holds, each followed by a comma.
     fn members_to_merge(&self, held: Range<usize>) -> Result<Vec<u8>, String> {
-        let held: &RawValue = serde_json::from_slice(&self.json[held]).map_err(|error| error.to_string())?;
-        let held = Document::new(held).root;
+        let held = Node::new(str::from_utf8(&self.json[held]).map_err(|error| error.to_string())?);
         let mappings = if held.is_list() { held.entries() } else { vec![("", &held)] };
         let mut merged = Vec::new();
         for (_, mapping) in mappings.into_iter().rev() {
-            let members = mapping.json.get().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+            let members = mapping.json.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
             let members = members.ok_or_else(|| self.fault("`<<` takes only mappings"))?;
             if !members.is_empty() {
                 merged.extend(members.bytes().chain(*b","));

@@ -6,9 +6,11 @@ mod parameters;
 mod security;
 mod servers;
 
+use std::collections::HashMap;
+
 use beeuni_manifest::{Auth, Declaration, quoted};
 use http::Method;
-use serde_json::value::RawValue;
+use serde_json::Value;
 use url::Url;
 
 use self::{operation::Operation, servers::Servers};
@@ -38,9 +40,7 @@ pub fn import(bytes: &[u8], source: Source<'_>) -> Result<Description, String> {
         return Err("It is a web page or XML. Give the address of the description's own JSON or YAML file.".to_owned());
     }
     let json = document::to_json(&text)?;
-    let json: &RawValue = serde_json::from_str(&json)
-        .map_err(|error| format!("It is not valid JSON: {error}. Correct the description."))?;
-    let document = Document::new(json);
+    let document = Document::checked(&json)?;
     let version = Version::of(&document.root)?;
     let (operations, mut skipped) = operations(&document)?;
     let servers = Servers::new(&document.root, version, source, &operations)?;
@@ -55,6 +55,7 @@ pub fn import(bytes: &[u8], source: Source<'_>) -> Result<Description, String> {
         servers: &servers,
         auth: source.declaration.auth.as_ref().or(auth.as_ref()),
         declaration: source.declaration,
+        shared_parameters: HashMap::new(),
     };
     let mut actions = Vec::with_capacity(operations.len());
     for operation in &operations {
@@ -78,6 +79,8 @@ struct Importer<'d, 'o> {
     servers: &'o Servers<'o>,
     auth: Option<&'o Auth>,
     declaration: &'o Declaration,
+    /// A reference to the schema of each parameter that operations share, by that parameter's address.
+    shared_parameters: HashMap<*const Value, Value>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,8 +121,9 @@ fn operations<'d>(document: &'d Document<'d>) -> Result<(Vec<Operation<'d>>, Vec
         });
         match item {
             Ok(item) => {
-                let usual = item.entries().into_iter().filter(|(key, _)| METHODS.contains(&&*key.to_lowercase()));
-                for (method, node) in usual.chain(item.entries_of("additionalOperations")) {
+                // A reference may have operations beside it.
+                let items = [item].into_iter().chain((!std::ptr::eq(item, written)).then_some(written));
+                for (method, item, node) in items.flat_map(methods) {
                     match Method::from_bytes(method.to_uppercase().as_bytes()) {
                         Ok(method) if method != Method::CONNECT => {
                             operations.push(Operation { method, path, item, node })
@@ -143,4 +147,10 @@ fn operations<'d>(document: &'d Document<'d>) -> Result<(Vec<Operation<'d>>, Vec
         return Err(format!("It has no operations under `paths`. {cause}"));
     }
     Ok((operations, skipped))
+}
+
+/// A path's operations, each with its method as written.
+fn methods<'d>(item: &'d Node<'d>) -> impl Iterator<Item = (&'d str, &'d Node<'d>, &'d Node<'d>)> {
+    let usual = item.entries().into_iter().filter(|(key, _)| METHODS.contains(&&*key.to_lowercase()));
+    usual.chain(item.entries_of("additionalOperations")).map(move |(method, node)| (method, item, node))
 }

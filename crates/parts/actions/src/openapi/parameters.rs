@@ -26,6 +26,7 @@ pub(super) struct Declared<'d> {
     /// Its `in`, in lower case.
     pub(super) place: String,
     pub(super) source: &'d Value,
+    is_shared: bool,
 }
 
 impl<'d> Declared<'d> {
@@ -64,9 +65,10 @@ impl<'d> Importer<'d, '_> {
                 let name = scalar_text(&source["name"]).filter(|name| !name.is_empty());
                 let name = name.or((place == "body").then(String::new)).ok_or("One of its parameters has no name.")?;
                 let key = (place.clone(), if place == "header" { name.to_lowercase() } else { name.clone() });
+                let parameter = Declared { name, place, source, is_shared: parameter.get("$ref").is_some() };
                 match *positions.entry(key).or_insert(declared.len()) {
-                    known if known < declared.len() => declared[known] = Declared { name, place, source },
-                    _ => declared.push(Declared { name, place, source }),
+                    known if known < declared.len() => declared[known] = parameter,
+                    _ => declared.push(parameter),
                 }
             }
         }
@@ -123,9 +125,17 @@ impl<'d> Importer<'d, '_> {
     }
 
     pub(super) fn parameter_schema(&mut self, parameter: &Declared<'d>) -> Result<Value, String> {
+        let address = std::ptr::from_ref(parameter.source);
+        if let Some(reference) = self.shared_parameters.get(&address) {
+            return Ok(reference.clone());
+        }
         let mut schema = self.argument_schema(parameter.schema(), &parameter.source["description"])?;
         if is_set(&parameter.source["deprecated"]) && schema.is_object() {
             schema["deprecated"] = true.into();
+        }
+        if parameter.is_shared {
+            schema = self.schemas.define(&parameter.name, &schema);
+            self.shared_parameters.insert(address, schema.clone());
         }
         Ok(schema)
     }

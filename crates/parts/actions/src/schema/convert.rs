@@ -59,6 +59,14 @@ impl<'d, 'o> Converter<'d, 'o> {
         converted
     }
 
+    /// Stores a schema that is already converted, and gives a reference to it.
+    pub(crate) fn define(&mut self, name: &str, schema: &Value) -> Value {
+        let name = free_name(name, self.definitions);
+        let reference = json!({"$ref": format!("{DEFINITIONS}{name}")});
+        self.definitions.insert(name, to_text(schema));
+        reference
+    }
+
     /// What `source` refers to, if anything.
     pub(crate) fn target(&self, source: &Value) -> Result<Option<&'d Value>, String> {
         source["$ref"].as_str().map(|reference| self.document.at(reference)?.value()).transpose()
@@ -129,6 +137,7 @@ impl<'d, 'o> Converter<'d, 'o> {
                 "items" if held.is_array() => "prefixItems",
                 "additionalItems" if source["items"].is_array() => "items",
                 "dependencies" => "dependentSchemas",
+                "contains" if source["minContains"] == 0 => continue,
                 keyword => keyword,
             };
             let Some((holds, subject)) = nesting(keyword) else { continue };
@@ -201,7 +210,9 @@ fn is_closed(source: &Value) -> bool {
 }
 
 fn combines_others(source: &Value) -> bool {
-    members(source).any(|(keyword, _)| keyword == "$ref" || matches!(nesting(keyword), Some((_, Subject::Same))))
+    members(source).any(|(keyword, _)| {
+        keyword == "$ref" || matches!(nesting(keyword), Some((_, Subject::Same | Subject::Condition)))
+    })
 }
 
 /// Whether more than one schema gives fields to the object that `source` describes.

@@ -1,18 +1,32 @@
 //! Turns a validator's errors into sentences that name the field and what it takes.
 
+use std::{borrow::Borrow, collections::HashMap};
+
 use beeuni_manifest::{did_you_mean, quoted};
 use jsonschema::{ValidationError, error::ValidationErrorKind as Kind, paths::LocationSegment};
 use serde_json::Value;
 
 use super::{
-    check::{ATTACHMENT_STAND_IN, MAX_EXACT_INTEGER},
-    takes::{listed, shown, takes},
+    check::{ATTACHMENT_STAND_IN, MAX_EXACT_INTEGER, MAX_FAULTS},
+    nesting::definition_name,
+    place::Place,
+    takes::{listed, shown, takes, types},
+    validator::{Compiled, Trial, missed_definition},
 };
-use crate::document::{items, members};
+use crate::{
+    HttpOperation,
+    document::{items, members},
+    media::Media,
+    wording::shorten,
+};
 
 /// How many equally near forms of a value are explained.
 const MAX_ALTERNATIVES: usize = 3;
+/// Through how many definitions and choices a fault is traced, each on the stack.
+const MAX_DESCENTS: usize = 80;
+const MAX_FAULT_CHARS: usize = 1_000;
 
+#[derive(Clone)]
 pub(super) struct Fault {
     pub(super) text: String,
     /// How deep the value is, where it is of another type or not among the choices.
@@ -20,118 +34,159 @@ pub(super) struct Fault {
 }
 
 pub(super) struct Explainer<'a> {
-    pub(super) whole: &'a Value,
-    /// Whether arguments other than `body` are sent as text.
-    pub(super) has_parameters: bool,
+    compiled: &'a Compiled,
+    operation: Option<&'a HttpOperation>,
+    explained: HashMap<(String, Place), Vec<Fault>>,
+    descents: usize,
 }
 
-impl Explainer<'_> {
-    /// Empty for an error that is no fault of the caller's.
-    pub(super) fn explain(&self, error: &ValidationError<'_>) -> Vec<Fault> {
-        let path = path_of(error);
-        let holder = error.schema_path().as_str().rsplit_once('/').and_then(|(holder, _)| self.whole.pointer(holder));
-        let schema = holder.unwrap_or(&Value::Null);
-        let value: &Value = error.instance();
-        let subject = if path.is_empty() { "The action".to_owned() } else { quoted(&path) };
+impl<'a> Explainer<'a> {
+    pub(super) fn new(compiled: &'a Compiled, operation: Option<&'a HttpOperation>) -> Self {
+        Self { compiled, operation, explained: HashMap::new(), descents: 0 }
+    }
+
+    /// The first faults of the value at `start`. Some errors are no fault of the caller's, so there may be none.
+    pub(super) fn faults(&mut self, trial: &Trial, start: &Place) -> Vec<Fault> {
+        let errors = self.compiled.errors(trial);
+        self.explain_all(errors, start)
+    }
+
+    fn explain_all<'e>(&mut self, errors: impl Iterator<Item: Borrow<ValidationError<'e>>>, start: &Place) -> Vec<Fault> {
+        if self.descents == MAX_DESCENTS {
+            return vec![Fault { text: format!("Something within {start} misses the schema."), mismatch_depth: None }];
+        }
+        self.descents += 1;
+        let faults = errors.flat_map(|error| self.explain(error.borrow(), start)).take(MAX_FAULTS + 1).collect();
+        self.descents -= 1;
+        faults
+    }
+
+    fn explain(&mut self, error: &ValidationError<'_>, start: &Place) -> Vec<Fault> {
+        let place = error.instance_path().segments().skip(1).fold(start.clone(), |place, segment| match segment {
+            LocationSegment::Property(name) => place.field(&name),
+            LocationSegment::Index(index) => place.item(index),
+        });
+        let whole = &self.compiled.whole;
+        let holder = error.schema_path().as_str().rsplit_once('/').map_or("", |(holder, _)| holder);
+        let (schema, value) = (whole.pointer(holder).unwrap_or(&Value::Null), &**error.instance());
+        if self.is_harmless(error.kind(), value, schema, &place) {
+            return Vec::new();
+        }
+        if let Some(definition) = missed_definition(error) {
+            return self.descend(definition, value, place);
+        }
         let fault = |text| vec![Fault { text, mismatch_depth: None }];
         let expected = || {
             let given = if *value == ATTACHMENT_STAND_IN { "an attachment".to_owned() } else { shown(value) };
-            format!("{subject} takes {}, not {given}.", takes(schema, self.whole))
+            format!("{place} takes {}, not {given}.", takes(schema, whole))
         };
-        let mismatch = |hint: String| vec![Fault { text: expected() + &hint, mismatch_depth: Some(depth_of(error)) }];
+        let mismatch = |hint: &str| vec![Fault { text: expected() + hint, mismatch_depth: Some(place.depth()) }];
         match error.kind() {
-            Kind::BacktrackLimitExceeded { .. } => Vec::new(),
-            Kind::Pattern { .. } | Kind::MinLength { .. } | Kind::MaxLength { .. } if *value == ATTACHMENT_STAND_IN => {
-                Vec::new()
-            }
-            Kind::Type { .. } if self.is_long_integer_parameter(error, schema) => Vec::new(),
-            Kind::Type { .. } | Kind::Constant { .. } => mismatch(String::new()),
+            Kind::Type { .. } | Kind::Constant { .. } => mismatch(""),
             Kind::Enum { options } => {
                 let choices = items(options).iter().filter_map(Value::as_str);
-                mismatch(value.as_str().map(|typed| did_you_mean(typed, choices)).unwrap_or_default())
+                mismatch(&value.as_str().map(|typed| did_you_mean(typed, choices)).unwrap_or_default())
             }
-            Kind::AnyOf { context } => {
-                self.nearest(context, depth_of(error)).unwrap_or_else(|| mismatch(String::new()))
-            }
+            Kind::AnyOf { context } => self.nearest(context, start, place.depth()).unwrap_or_else(|| mismatch("")),
             Kind::Required { property } => {
                 let name = property.as_str().unwrap_or_default();
-                let what =
-                    schema["properties"].get(name).map(|field| format!(", and takes {}", takes(field, self.whole)));
-                fault(format!("{} is required{}.", quoted(&field_path(&path, name)), what.unwrap_or_default()))
+                let field = enclosing(holder).find_map(|holder| self.field(whole.pointer(holder)?, name, 0));
+                let what = field.map(|field| format!(", and takes {}", takes(field, whole))).unwrap_or_default();
+                fault(format!("{} is required{what}.", place.field(name)))
             }
-            Kind::AdditionalProperties { unexpected } => {
-                unexpected.iter().take(50).flat_map(|name| fault(self.unknown(&path, name, schema))).collect()
+            Kind::AdditionalProperties { unexpected } => unexpected
+                .iter()
+                .take(MAX_FAULTS + 1)
+                .flat_map(|name| fault(self.unknown(&place, name, schema)))
+                .collect(),
+            Kind::FalseSchema => fault(format!("{place} takes nothing here. Leave it out.")),
+            Kind::Not { schema } => fault(format!("{place} must not match {}.", quoted(&schema.to_string()))),
+            Kind::Contains => fault(format!("{place} needs an item that is {}.", takes(&schema["contains"], whole))),
+            Kind::PropertyNames { error } => {
+                let each = takes(&schema["propertyNames"], whole);
+                fault(format!("{place} takes fields whose name is {each}, not {}.", shown(error.instance())))
             }
-            Kind::FalseSchema => fault(format!("{subject} takes nothing here. Leave it out.")),
-            Kind::Not { schema } => fault(format!("{subject} must not match {}.", quoted(&schema.to_string()))),
-            Kind::Contains | Kind::PropertyNames { .. } => fault(format!("{subject}: {}.", error.masked())),
             _ => fault(expected()),
         }
     }
 
+    fn descend(&mut self, definition: &str, value: &Value, place: Place) -> Vec<Fault> {
+        let key = (definition.to_owned(), place);
+        if !self.explained.contains_key(&key) {
+            let faults = self.faults(&Trial::new(definition, value.clone()), &key.1);
+            self.explained.insert(key.clone(), faults);
+        }
+        self.explained[&key].clone()
+    }
+
+    fn is_harmless(&self, kind: &Kind, value: &Value, schema: &Value, place: &Place) -> bool {
+        let is_attachment = *value == ATTACHMENT_STAND_IN;
+        let other_form = self.operation.and_then(|operation| operation.body.as_ref()?.with_files.as_ref());
+        let takes_file_as_body = other_form.is_some_and(|body| Media::of(&body.media_type) != Media::Multipart);
+        match kind {
+            _ if is_attachment && takes_file_as_body && place.depth() == 1 && place.argument() == "body" => true,
+            Kind::BacktrackLimitExceeded { .. } => true,
+            Kind::Pattern { .. } | Kind::MinLength { .. } | Kind::MaxLength { .. } => is_attachment,
+            // A JavaScript client can send a long id only as a string, and in a parameter that makes no difference.
+            Kind::Type { .. } => {
+                let mut parameters = self.operation.into_iter().flat_map(|operation| &operation.parameters);
+                value.as_str().is_some_and(is_long_integer)
+                    && types(schema).iter().any(|name| name == "integer" || name == "number")
+                    && parameters.any(|one| one.argument == place.argument() && one.encoding.media_type.is_none())
+            }
+            _ => false,
+        }
+    }
+
     /// The faults under the form that the caller most likely meant. `None` if the value is like none of them.
-    fn nearest(&self, forms: &[Vec<ValidationError<'_>>], depth: usize) -> Option<Vec<Fault>> {
+    fn nearest(&mut self, forms: &[Vec<ValidationError<'_>>], start: &Place, depth: usize) -> Option<Vec<Fault>> {
         let has_mismatch_at = |faults: &[Fault], depth| faults.iter().any(|fault| fault.mismatch_depth == Some(depth));
-        let mut forms: Vec<Vec<Fault>> =
-            forms.iter().map(|errors| errors.iter().flat_map(|error| self.explain(error)).collect()).collect();
+        let mut forms: Vec<_> = forms.iter().map(|errors| self.explain_all(errors.iter(), start)).collect();
         forms.retain(|faults| !has_mismatch_at(faults, depth));
         // A field of its own that has the wrong value is mostly the one that tells the forms apart.
         let distance = |faults: &[Fault]| (has_mismatch_at(faults, depth + 1), faults.len());
         let least = forms.iter().map(|faults| distance(faults)).min()?;
         forms.retain(|faults| distance(faults) == least);
-        if forms.len() == 1 || forms[0].is_empty() {
-            return forms.pop();
-        }
         let sentences = |faults: &Vec<Fault>| faults.iter().map(|fault| &*fault.text).collect::<Vec<_>>().join(" ");
         let mut texts: Vec<String> = forms.iter().map(sentences).collect();
         texts.dedup();
+        if texts.len() == 1 {
+            return forms.pop();
+        }
         texts.truncate(MAX_ALTERNATIVES);
-        Some(vec![Fault { text: texts.join(" Or else: "), mismatch_depth: None }])
+        Some(vec![Fault { text: shorten(&texts.join(" Or else: "), MAX_FAULT_CHARS), mismatch_depth: None }])
     }
 
-    fn unknown(&self, path: &str, name: &str, schema: &Value) -> String {
+    fn unknown(&self, place: &Place, name: &str, schema: &Value) -> String {
         let known: Vec<&str> = members(&schema["properties"]).map(|(name, _)| name.as_str()).collect();
         let mut hint = did_you_mean(name, known.iter().copied());
-        if path.is_empty() && self.has_parameters && self.has_field(&schema["properties"]["body"], name, 0) {
+        if place.depth() == 0 && self.field(&schema["properties"]["body"], name, 0).is_some() {
             hint = " It goes inside `body`.".to_owned();
         } else if hint.is_empty() && !known.is_empty() {
             hint = format!(" The known ones are {}.", listed(known.into_iter().map(quoted)));
         }
-        let noun = if path.is_empty() { "argument" } else { "field" };
-        format!("There is no {noun} {}.{hint}", quoted(&field_path(path, name)))
+        format!("There is no {} {}.{hint}", if place.depth() == 0 { "argument" } else { "field" }, place.field(name))
     }
 
-    fn has_field(&self, schema: &Value, name: &str, depth: usize) -> bool {
-        let target = super::nesting::definition_name(schema).map(|name| &self.whole["$defs"][name]);
-        let mut parts = target.into_iter().chain(items(&schema["allOf"])).chain(items(&schema["anyOf"]));
-        schema["properties"].get(name).is_some()
-            || (depth < 3 && parts.any(|part| self.has_field(part, name, depth + 1)))
-    }
-
-    /// A JavaScript client can send a long id only as a string, and in a parameter that makes no difference.
-    fn is_long_integer_parameter(&self, error: &ValidationError<'_>, schema: &Value) -> bool {
-        let digits = error.instance().as_str().map(|text| text.strip_prefix('-').unwrap_or(text)).unwrap_or_default();
-        let is_numeric = |name: &Value| name == "integer" || name == "number";
-        self.has_parameters
-            && error.instance_path().as_str().split('/').nth(1) != Some("body")
-            && (is_numeric(&schema["type"]) || items(&schema["type"]).iter().any(is_numeric))
-            && digits.bytes().all(|digit| digit.is_ascii_digit())
-            && digits.parse::<f64>().is_ok_and(|number| number >= MAX_EXACT_INTEGER)
+    /// The schema of an object's field, also where one of the object's parts has it.
+    fn field<'s>(&'s self, schema: &'s Value, name: &str, depth: usize) -> Option<&'s Value> {
+        let target = definition_name(schema).map(|name| &self.compiled.whole["$defs"][name]);
+        let parts = target.into_iter().chain(items(&schema["allOf"])).chain(items(&schema["anyOf"]));
+        let mut parts = parts.take(if depth < 4 { 8 } else { 0 });
+        schema["properties"].get(name).or_else(|| parts.find_map(|part| self.field(part, name, depth + 1)))
     }
 }
 
-fn depth_of(error: &ValidationError<'_>) -> usize {
-    error.instance_path().segments().count()
-}
-
-/// Such as `body.items[0].price`.
-fn path_of(error: &ValidationError<'_>) -> String {
-    error.instance_path().segments().fold(String::new(), |path, segment| match segment {
-        LocationSegment::Property(name) => field_path(&path, &name),
-        LocationSegment::Index(index) => format!("{path}[{index}]"),
+/// A schema's pointer, and then those of the schemas of which it is a part.
+fn enclosing(pointer: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(pointer), |pointer| {
+        let list = pointer.trim_end_matches(|digit: char| digit.is_ascii_digit());
+        ["/allOf/", "/anyOf/", "/then", "/else"].iter().find_map(|keyword| list.strip_suffix(keyword))
     })
 }
 
-pub(super) fn field_path(path: &str, name: &str) -> String {
-    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
+fn is_long_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    digits.bytes().all(|digit| digit.is_ascii_digit())
+        && digits.parse::<f64>().is_ok_and(|size| size >= MAX_EXACT_INTEGER)
 }

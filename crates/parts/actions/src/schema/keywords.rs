@@ -10,6 +10,11 @@ const FILE_HINT: &str = r#"A file: upload it as an attachment, and pass {"$beeun
 pub(super) fn convert(source: &Value) -> Map<String, Value> {
     let mut schema = Map::new();
     let mut types = types(&source["type"]);
+    // `type: object` is often left beside choices that are strings or lists.
+    let mut forms = ["anyOf", "oneOf"].into_iter().flat_map(|keyword| items(&source[keyword]));
+    if forms.any(|form| self::types(&form["type"]).iter().any(|name| !types.contains(name))) {
+        types.clear();
+    }
     let choices = choices(source, &types);
     if !types.is_empty() && !types.contains(&"null") && is_nullable(source) {
         types.push("null");

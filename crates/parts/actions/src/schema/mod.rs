@@ -8,8 +8,10 @@ mod convert;
 mod faults;
 mod keywords;
 mod nesting;
+mod place;
 mod takes;
 mod trim;
+mod validator;
 mod whole;
 
 use serde_json::{Value, value::RawValue};

@@ -54,12 +54,12 @@ pub(super) fn subschemas(schema: &mut Value) -> Vec<(Subject, &mut Value)> {
     held
 }
 
-/// Visits `schema`, and then each schema within it.
+/// Visits each schema within `schema`, and then `schema` itself.
 pub(super) fn walk(schema: &mut Value, visit: &mut impl FnMut(&mut Value)) {
-    visit(schema);
     for (_, held) in subschemas(schema) {
         walk(held, visit);
     }
+    visit(schema);
 }
 
 /// The name of the definition that `schema` refers to.

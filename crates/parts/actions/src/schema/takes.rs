@@ -6,7 +6,9 @@ use super::nesting::definition_name;
 use crate::{document::items, wording::shorten};
 
 const MAX_LISTED: usize = 20;
-const MAX_DEPTH: usize = 4;
+/// How many schemas are read for one sentence.
+const MAX_SCHEMAS: usize = 200;
+const MAX_CHARS: usize = 600;
 const LIMITS: [(&str, &str, &str); 13] = [
     ("minimum", "at least ", ""),
     ("exclusiveMinimum", "more than ", ""),
@@ -25,21 +27,22 @@ const LIMITS: [(&str, &str, &str); 13] = [
 
 /// Such as `an integer (at least 1, at most 100)`. `schema` is a part of `whole`.
 pub(super) fn takes(schema: &Value, whole: &Value) -> String {
-    let mut choices = choices(schema, whole, 0);
+    let mut choices = choices(schema, whole, MAX_SCHEMAS);
     choices.dedup();
-    if choices.is_empty() { "any value".to_owned() } else { choices.join(" or ") }
+    if choices.is_empty() { "a value of its schema".to_owned() } else { shorten(&choices.join(" or "), MAX_CHARS) }
 }
 
-fn choices(schema: &Value, whole: &Value, depth: usize) -> Vec<String> {
+fn choices(schema: &Value, whole: &Value, schemas: usize) -> Vec<String> {
     if let Some(only) = schema.get("const") {
-        return vec![shown(only)];
+        return vec![written(only)];
     }
     if let Some(values) = schema["enum"].as_array() {
-        return vec![format!("one of {}", listed(values.iter().map(shown)))];
+        return vec![format!("one of {}", listed(values.iter().map(written)))];
     }
-    let within = |inner: &Value| if depth < MAX_DEPTH { choices(inner, whole, depth + 1) } else { Vec::new() };
-    let types = if schema["type"].is_string() { std::slice::from_ref(&schema["type"]) } else { items(&schema["type"]) };
-    let mut kinds: Vec<String> = types
+    // Each level has less to spend, so a schema that holds itself comes to an end.
+    let share = schemas / items(&schema["anyOf"]).len().clamp(2, MAX_LISTED);
+    let within = |inner: &Value| if share > 0 { choices(inner, whole, share) } else { Vec::new() };
+    let mut kinds: Vec<String> = types(schema)
         .iter()
         .map(|name| match name.as_str().unwrap_or_default() {
             "null" => "null".to_owned(),
@@ -70,11 +73,15 @@ fn choices(schema: &Value, whole: &Value, depth: usize) -> Vec<String> {
     }
 }
 
+pub(super) fn types(schema: &Value) -> &[Value] {
+    if schema["type"].is_string() { std::slice::from_ref(&schema["type"]) } else { items(&schema["type"]) }
+}
+
 fn limits(schema: &Value) -> Option<String> {
-    let written = |limit: &Value| limit.as_str().map_or_else(|| limit.to_string(), |text| shorten(text, 200));
+    let text = |limit: &Value| limit.as_str().map_or_else(|| limit.to_string(), |text| shorten(text, 200));
     let mut limits: Vec<String> = LIMITS
         .iter()
-        .filter_map(|(keyword, before, after)| Some(format!("{before}{}{after}", written(schema.get(keyword)?))))
+        .filter_map(|(keyword, before, after)| Some(format!("{before}{}{after}", text(schema.get(keyword)?))))
         .collect();
     if schema["uniqueItems"] == true {
         limits.push("no item twice".to_owned());
@@ -93,6 +100,10 @@ pub(super) fn shown(value: &Value) -> String {
     match value {
         Value::Array(list) => format!("a list of {}", list.len()),
         Value::Object(_) => "an object".to_owned(),
-        scalar => shorten(&scalar.to_string(), 60),
+        scalar => written(scalar),
     }
+}
+
+fn written(value: &Value) -> String {
+    shorten(&value.to_string(), 60)
 }
