@@ -23,7 +23,7 @@ const MAX_POINTER_STEPS: usize = 64;
 /// `text` as JSON, which it may be already.
 pub(crate) fn to_json(text: &str) -> Result<Cow<'_, str>, String> {
     // Broken JSON can be valid YAML that means something else, so it gets no second chance.
-    let is_json = text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
+    let is_json = text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '/']));
     if is_json { Ok(Cow::Borrowed(text)) } else { yaml::to_json(text).map(Cow::Owned) }
 }
 
@@ -46,7 +46,8 @@ impl<'d> Document<'d> {
         let document = Self::new(json.trim_start());
         if document.root.is_object() {
             let members = Node::parse_members(json);
-            let members = members.map_err(|error| format!("It is not valid JSON: {error}. Correct the description."))?;
+            let members =
+                members.map_err(|error| format!("It is not valid JSON: {error}. Correct the description."))?;
             document.root.members.get_or_init(|| members);
         }
         Ok(document)

@@ -140,13 +140,18 @@ impl<'y> Writer<'y> {
         }
         let start = self.json.len();
         self.node(key)?;
-        if self.json[start] != b'"' {
-            // Keys within keys double their escapes at each level.
-            self.count_copy(start)?;
-            let written = self.json.split_off(start);
-            self.string(&String::from_utf8_lossy(&written))?;
+        match self.json[start] {
+            b'"' => Ok(()),
+            // An unquoted `{{placeholder}}` in an example makes such a key, which nothing reads.
+            b'{' | b'[' => {
+                self.json.truncate(start);
+                self.string("")
+            }
+            _ => {
+                let written = self.json.split_off(start);
+                self.string(&String::from_utf8_lossy(&written))
+            }
         }
-        Ok(())
     }
 
     /// The members of the mapping, or the list of mappings, that `<<` holds, each followed by a comma.

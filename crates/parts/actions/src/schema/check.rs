@@ -20,7 +20,7 @@ pub(super) const ATTACHMENT_STAND_IN: &str = "\0attachment";
 pub(super) const MAX_FAULTS: usize = 10;
 const MAX_DEPTH: usize = 64;
 /// Each action of an API such as Microsoft Graph reaches most of its schemas, so not all can be kept.
-const MAX_KEPT_BYTES: usize = 2 << 20;
+const MAX_KEPT_BYTES: usize = 4 << 20;
 
 /// By action, each compiled at its first call.
 #[derive(Debug, Default)]

@@ -51,7 +51,11 @@ impl<'a> Explainer<'a> {
         self.explain_all(errors, start)
     }
 
-    fn explain_all<'e>(&mut self, errors: impl Iterator<Item: Borrow<ValidationError<'e>>>, start: &Place) -> Vec<Fault> {
+    fn explain_all<'e>(
+        &mut self,
+        errors: impl Iterator<Item: Borrow<ValidationError<'e>>>,
+        start: &Place,
+    ) -> Vec<Fault> {
         if self.descents == MAX_DESCENTS {
             return vec![Fault { text: format!("Something within {start} misses the schema."), mismatch_depth: None }];
         }

@@ -39,7 +39,10 @@ impl Compiled {
         whole["$defs"] = remove(&mut arguments, "$defs").unwrap_or_default();
         whole["$defs"][ARGUMENTS] = arguments;
         walk_definitions(&mut whole, |schema| {
-            schema.as_object_mut().into_iter().for_each(|keywords| keywords.retain(|keyword, _| !is_annotation(keyword)));
+            schema
+                .as_object_mut()
+                .into_iter()
+                .for_each(|keywords| keywords.retain(|keyword, _| !is_annotation(keyword)));
         });
 
         let mut schema = whole.clone();
