@@ -1,5 +1,6 @@
 //! Tests on other people's documents. `scripts/test-data <folder>` runs them.
 
+mod openapi;
 mod search;
 
 use std::{fs, path::PathBuf};

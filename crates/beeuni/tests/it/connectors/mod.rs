@@ -3,6 +3,7 @@
 mod accounts;
 pub mod approvals;
 mod calls;
+mod importing;
 mod mishaps;
 mod pages;
 pub mod search;

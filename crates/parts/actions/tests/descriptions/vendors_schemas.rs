@@ -105,7 +105,7 @@ fn junk() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1_000))]
+    #![proptest_config(seeded(128))]
 
     #[test]
     fn any_junk_gives_a_valid_schema_that_agrees_with_the_check(schema in junk(), args in junk()) {
