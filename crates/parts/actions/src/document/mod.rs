@@ -22,9 +22,22 @@ const MAX_POINTER_STEPS: usize = 64;
 
 /// `text` as JSON, which it may be already.
 pub(crate) fn to_json(text: &str) -> Result<Cow<'_, str>, String> {
+    let start = text.trim_start();
     // Broken JSON can be valid YAML that means something else, so it gets no second chance.
-    let is_json = text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '/']));
-    if is_json { Ok(Cow::Borrowed(text)) } else { yaml::to_json(text).map(Cow::Owned) }
+    let is_json = start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '/']));
+    match start.chars().next() {
+        None => Err("It is empty. Check that it is the right file.".to_owned()),
+        Some('<') => {
+            Err("It is a web page or XML. Give the address of the description's own JSON or YAML file.".to_owned())
+        }
+        Some('/') => Err("It starts with a comment, which JSON cannot have. Take that out.".to_owned()),
+        _ if is_json => Ok(Cow::Borrowed(text)),
+        // What is copied from a web page can have no-break spaces where YAML needs plain ones.
+        _ if text.contains(":\u{a0}") || text.contains("\n\u{a0}") => {
+            yaml::to_json(&text.replace('\u{a0}', " ")).map(Cow::Owned)
+        }
+        _ => yaml::to_json(text).map(Cow::Owned),
+    }
 }
 
 fn too_large() -> String {
@@ -33,12 +46,12 @@ fn too_large() -> String {
 
 pub(crate) struct Document<'d> {
     pub(crate) root: Node<'d>,
-    followed_bytes: Cell<usize>,
+    repeated_bytes: Cell<usize>,
 }
 
 impl<'d> Document<'d> {
     pub(crate) fn new(json: &'d str) -> Self {
-        Self { root: Node::new(json), followed_bytes: Cell::new(0) }
+        Self { root: Node::new(json), repeated_bytes: Cell::new(0) }
     }
 
     /// For text that may not be JSON. Finding the root's members checks all of it.
@@ -71,14 +84,19 @@ impl<'d> Document<'d> {
         for _ in 0..MAX_REFERENCE_HOPS {
             let Some(reference) = node.text("$ref") else { return Ok(node) };
             node = self.at(reference)?;
-            self.followed_bytes.update(|bytes| bytes + node.json.len());
-            self.check_size()?;
+            self.count_repeat(node.json.len())?;
         }
         Err("Its references lead in a circle.".to_owned())
     }
 
+    /// For work on a shared part, which a small document can ask for many times.
+    pub(crate) fn count_repeat(&self, bytes: usize) -> Result<(), String> {
+        self.repeated_bytes.update(|before| before + bytes);
+        self.check_size()
+    }
+
     pub(crate) fn check_size(&self) -> Result<(), String> {
-        if self.followed_bytes.get() > MAX_EXPANDED_BYTES { Err(too_large()) } else { Ok(()) }
+        if self.repeated_bytes.get() > MAX_EXPANDED_BYTES { Err(too_large()) } else { Ok(()) }
     }
 }
 

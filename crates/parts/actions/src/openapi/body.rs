@@ -48,19 +48,23 @@ impl<'d> Importer<'d, '_> {
         operation: &Operation<'d>,
         declared: &[Declared<'d>],
     ) -> Result<Option<(RequestBody, Value)>, String> {
-        let (source, mut offers) = if let Some(written) = operation.node.get("requestBody") {
+        let (required, description, mut offers) = if let Some(written) = operation.node.get("requestBody") {
             let source = self.document.follow(written)?;
-            (source.value()?, self.offers(source)?)
+            (source.field("required"), source.field("description"), self.offers(source)?)
         } else if let Some(parameter) = declared.iter().rfind(|one| one.place == "body") {
             let mut media_types = self.media_types(operation.node, "consumes");
             media_types.extend(media_types.is_empty().then_some("*/*"));
             let offer = |media_type| self.offer(media_type, parameter.schema(), &Value::Null);
-            (parameter.source, media_types.into_iter().map(offer).collect())
+            (
+                &parameter.source["required"],
+                &parameter.source["description"],
+                media_types.into_iter().map(offer).collect(),
+            )
         } else {
             return self.swagger_form(operation, declared);
         };
         offers.sort_by_key(|offer| offer.kind);
-        let is_required = is_set(&source["required"]);
+        let is_required = is_set(required);
         // Stripe gives each GET an empty form.
         let is_needless = |offer: &Offer<'_>| {
             let is_empty = offer.schema["properties"] == json!({}) && offer.schema["additionalProperties"] == false;
@@ -68,10 +72,10 @@ impl<'d> Importer<'d, '_> {
         };
         let Some(best) = offers.first().filter(|best| !is_needless(best)) else { return Ok(None) };
         let mut body = self.request_body(best, is_required)?;
-        let mut schema = self.body_schema(best, &source["description"])?;
+        let mut schema = self.body_schema(best, description)?;
 
         let carries_files = |offer: &&Offer<'d>| match offer.kind {
-            Kind::Multipart => !self.file_fields(offer.schema).is_empty(),
+            Kind::Multipart => self.file_fields(offer.schema).is_ok_and(|names| !names.is_empty()),
             Kind::Raw => offer.schema.is_null() || self.schemas.takes_files(offer.schema),
             _ => false,
         };
@@ -90,11 +94,11 @@ impl<'d> Importer<'d, '_> {
         if !request_body.is_object() || request_body.get("content").is_some_and(|content| !content.is_object()) {
             return Err("Its `requestBody` is not an object with `content` by media type.".to_owned());
         }
-        let offer = |(media_type, media): (&'d String, &'d Value)| {
-            let media = self.schemas.target(media)?.unwrap_or(media);
+        let offer = |(media_type, media)| {
+            let media = self.document.follow(media)?.value()?;
             Ok(self.offer(media_type, &media["schema"], &media["encoding"]))
         };
-        members(&request_body.value()?["content"]).map(offer).collect()
+        request_body.entries_of("content").into_iter().map(offer).collect()
     }
 
     fn offer(&self, media_type: &'d str, schema: &'d Value, encodings: &'d Value) -> Offer<'d> {
@@ -123,7 +127,7 @@ impl<'d> Importer<'d, '_> {
             media_type: offer.media_type.to_owned(),
             is_required,
             encodings: encodings.collect::<Result<_, String>>()?,
-            file_fields: if offer.kind == Kind::Multipart { self.file_fields(offer.schema) } else { Vec::new() },
+            file_fields: if offer.kind == Kind::Multipart { self.file_fields(offer.schema)? } else { Vec::new() },
             with_files: None,
         })
     }
@@ -138,25 +142,28 @@ impl<'d> Importer<'d, '_> {
             );
             return Ok(json!({"anyOf": forms}));
         }
-        if offer.schema.is_null() && media::is_range(offer.media_type) {
+        if offer.kind != Kind::Raw || (offer.schema.is_null() && media::is_range(offer.media_type)) {
             return self.argument_schema(offer.schema, description);
         }
-        let parts = self.schemas.parts(offer.schema, &["allOf"]);
+        let hint = format!("The whole body, in `{}`: as text, or as an attachment.", offer.media_type);
+        let description = format!("{} {hint}", description.as_str().unwrap_or_default()).trim().into();
         let is_scalar =
             |part: &&Value| ["string", "file", "integer", "number", "boolean"].iter().any(|name| part["type"] == *name);
-        if offer.kind != Kind::Raw || parts.iter().any(is_scalar) {
-            return self.argument_schema(offer.schema, description);
+        if self.schemas.parts(offer.schema, &["allOf"]).iter().any(is_scalar) {
+            return self.argument_schema(offer.schema, &description);
         }
         // A schema for XML or CSV says what the text means, and the text is what is sent.
-        let hint = format!("The whole body, in `{}`: as text, or as an attachment.", offer.media_type);
-        let description = format!("{} {hint}", description.as_str().unwrap_or_default());
-        Ok(json!({"type": "string", "description": description.trim()}))
+        Ok(json!({"type": "string", "description": description}))
     }
 
-    fn file_fields(&self, schema: &'d Value) -> Vec<String> {
+    fn file_fields(&self, schema: &'d Value) -> Result<Vec<String>, String> {
+        let mut names = Vec::new();
         let parts = self.schemas.parts(schema, &["allOf", "anyOf", "oneOf"]);
-        let fields = parts.into_iter().flat_map(|part| members(&part["properties"]));
-        fields.filter(|(_, field)| self.schemas.takes_files(field)).map(|(name, _)| name.clone()).collect()
+        for (name, field) in parts.into_iter().flat_map(|part| members(&part["properties"])) {
+            self.document.count_repeat(name.len() + size_of::<String>())?;
+            names.extend(self.schemas.takes_files(field).then(|| name.clone()));
+        }
+        Ok(names)
     }
 
     /// Swagger 2.0 lists a form's fields among the parameters.
@@ -182,13 +189,19 @@ impl<'d> Importer<'d, '_> {
         let consumed = self.media_types(operation.node, "consumes");
         let consumes = |wanted| consumed.iter().any(|media_type| media_type.to_lowercase().starts_with(wanted));
         let is_multipart = !file_fields.is_empty() || (consumes(MULTIPART_FORM) && !consumes(FORM));
-        let body = RequestBody {
-            media_type: if is_multipart { MULTIPART_FORM } else { FORM }.to_owned(),
+        let as_type = |media_type: &str| RequestBody {
+            media_type: media_type.to_owned(),
             is_required: fields.iter().any(|field| self.is_required(field)),
-            encodings,
-            file_fields,
+            encodings: encodings.clone(),
+            file_fields: file_fields.clone(),
             with_files: None,
         };
+        let mut body = as_type(if is_multipart { MULTIPART_FORM } else { FORM });
+        // Slack says only in words that a field is a file.
+        let mut descriptions = fields.iter().filter_map(|field| field.source["description"].as_str());
+        if !is_multipart && descriptions.any(|text| text.contains(MULTIPART_FORM)) {
+            body.with_files = Some(Box::new(as_type(MULTIPART_FORM)));
+        }
         Ok(Some((body, form.into_schema())))
     }
 }

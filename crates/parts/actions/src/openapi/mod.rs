@@ -36,9 +36,6 @@ pub struct Source<'a> {
 /// Makes an action of each operation. One that is faulty is skipped, and only a faulty whole is an error.
 pub fn import(bytes: &[u8], source: Source<'_>) -> Result<Description, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.trim_start().starts_with('<') {
-        return Err("It is a web page or XML. Give the address of the description's own JSON or YAML file.".to_owned());
-    }
     let json = document::to_json(&text)?;
     let document = Document::checked(&json)?;
     let version = Version::of(&document.root)?;

@@ -1,5 +1,7 @@
 //! Makes an action of one operation.
 
+use std::collections::HashSet;
+
 use beeuni_manifest::Risk;
 use http::Method;
 use serde_json::{Map, Value, json};
@@ -13,8 +15,9 @@ use crate::{
 };
 
 const MAX_PATH_BYTES: usize = 2_000;
-/// Of its tags, and of the media types of its replies.
+/// Of its tags, and of the media types that it takes or gives.
 const MAX_LISTED: usize = 16;
+const MAX_LABEL_BYTES: usize = 200;
 
 pub(super) struct Operation<'d> {
     pub(super) method: Method,
@@ -85,7 +88,7 @@ impl<'d> Importer<'d, '_> {
             base_url: self.servers.of(operation)?,
             parameters,
             body,
-            accepts: self.accepts(node),
+            accepts: owned(self.accepts(node)),
         };
 
         let text = |key| node.text(key).unwrap_or_default();
@@ -106,7 +109,7 @@ impl<'d> Importer<'d, '_> {
             },
             summary,
             description,
-            tags: short_texts(items(node.field("tags")).iter().filter_map(Value::as_str)),
+            tags: owned(short_texts(items(node.field("tags")).iter().filter_map(Value::as_str))),
             schema: to_text(&arguments.into_schema()),
             binding: Binding::Http(Box::new(binding)),
         })
@@ -129,13 +132,13 @@ impl<'d> Importer<'d, '_> {
     pub(super) fn media_types(&self, operation: &'d Node<'d>, key: &str) -> Vec<&'d str> {
         let holder = if operation.get(key).is_some() { operation } else { &self.document.root };
         let listed = items(holder.field(key)).iter().filter_map(Value::as_str);
-        holder.text(key).into_iter().chain(listed).take(MAX_LISTED).collect()
+        short_texts(holder.text(key).into_iter().chain(listed))
     }
 
     /// A fault in the description of a reply is no reason to lose the action.
-    fn accepts(&self, operation: &'d Node<'d>) -> Vec<String> {
+    fn accepts(&self, operation: &'d Node<'d>) -> Vec<&'d str> {
         if self.version == Version::Swagger2 {
-            return short_texts(self.media_types(operation, "produces").into_iter());
+            return self.media_types(operation, "produces");
         }
         let responses = operation.entries_of("responses");
         let has_success = responses.iter().any(|(status, _)| status.starts_with('2'));
@@ -147,12 +150,11 @@ impl<'d> Importer<'d, '_> {
 }
 
 /// The first few of `texts`, each once.
-fn short_texts<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<String> {
-    let mut kept: Vec<String> = Vec::new();
-    for text in texts.filter(|text| text.len() <= 200).take(MAX_LISTED) {
-        if !kept.iter().any(|known| known == text) {
-            kept.push(text.to_owned());
-        }
-    }
-    kept
+fn short_texts<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<&'t str> {
+    let mut seen = HashSet::new();
+    texts.take(MAX_LISTED).filter(|text| text.len() <= MAX_LABEL_BYTES && seen.insert(*text)).collect()
+}
+
+fn owned(texts: Vec<&str>) -> Vec<String> {
+    texts.into_iter().map(str::to_owned).collect()
 }

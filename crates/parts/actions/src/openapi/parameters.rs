@@ -61,7 +61,7 @@ impl<'d> Importer<'d, '_> {
             }
             for (_, parameter) in list.entries() {
                 let source = self.document.follow(parameter)?.value()?;
-                let place = source["in"].as_str().unwrap_or_default().to_lowercase();
+                let place = source["in"].as_str().unwrap_or_default().trim().to_lowercase();
                 let name = scalar_text(&source["name"]).filter(|name| !name.is_empty());
                 let name = name.or((place == "body").then(String::new)).ok_or("One of its parameters has no name.")?;
                 let key = (place.clone(), if place == "header" { name.to_lowercase() } else { name.clone() });

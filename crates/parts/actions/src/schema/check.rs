@@ -31,11 +31,13 @@ impl Description {
     pub fn check(&self, action: &Action, args: &Map<String, Value>) -> Result<(), String> {
         let compiled = self.compiled(action)?;
         let operation = if let Binding::Http(operation) = &action.binding { Some(&**operation) } else { None };
-        // Models fill the parameters that they have no use for with null, which is not sent.
+        // Models fill the arguments that they have no use for with null, which an HTTP request leaves out.
+        let schema = &compiled.whole["$defs"][ARGUMENTS];
         let is_unused = |name: &str, value: &Value| {
             value.is_null()
-                && operation.is_some_and(|operation| operation.parameters.iter().any(|one| one.argument == name))
-                && !items(&compiled.whole["$defs"][ARGUMENTS]["required"]).iter().any(|required| required == name)
+                && operation.is_some()
+                && schema["properties"].get(name).is_some()
+                && !items(&schema["required"]).iter().any(|required| required == name)
         };
         let used = args.iter().filter(|(name, value)| !is_unused(name, value));
         let trial = Trial::new(ARGUMENTS, copy_fields(used, &Place::default, 0)?);

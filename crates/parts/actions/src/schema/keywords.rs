@@ -30,8 +30,8 @@ pub(super) fn convert(source: &Value) -> Map<String, Value> {
         Some(choices) => schema.insert("enum".into(), choices.into()),
     };
     for (keyword, value) in source.as_object().into_iter().flatten() {
-        if is_sound(keyword, value) {
-            schema.insert(keyword.clone(), value.clone());
+        if let Some(value) = sound_value(keyword, value) {
+            schema.insert(keyword.clone(), value);
         }
     }
     let example = source.get("example").or(items(&source["examples"]).first());
@@ -58,18 +58,23 @@ pub(super) fn is_file(source: &Value) -> bool {
         || source["contentMediaType"].as_str().is_some_and(is_content)
 }
 
-fn is_sound(keyword: &str, value: &Value) -> bool {
+fn sound_value(keyword: &str, value: &Value) -> Option<Value> {
+    let as_it_is = |is_sound: bool| is_sound.then(|| value.clone());
+    // Some generators quote every number.
+    let number = || value.as_number().cloned().or_else(|| value.as_str()?.parse().ok());
     match keyword {
         "title" | "description" | "format" | "contentMediaType" | "contentEncoding" => {
-            value.as_str().is_some_and(|text| !text.is_empty())
+            as_it_is(value.as_str().is_some_and(|text| !text.is_empty()))
         }
-        "pattern" => value.as_str().is_some_and(|pattern| !is_regex_literal(pattern)),
-        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => value.is_number(),
-        "multipleOf" => value.as_f64().is_some_and(|step| step > 0.0),
-        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => value.is_u64(),
-        "uniqueItems" | "deprecated" => *value == true,
-        "default" => is_short(value),
-        _ => false,
+        "pattern" => as_it_is(value.as_str().is_some_and(|pattern| !is_regex_literal(pattern))),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => number().map(Value::Number),
+        "multipleOf" => number().filter(|step| step.as_f64() > Some(0.0)).map(Value::Number),
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
+            number()?.as_f64().filter(|count| *count >= 0.0 && count.fract() == 0.0).map(|count| (count as u64).into())
+        }
+        "uniqueItems" | "deprecated" => as_it_is(*value == true),
+        "default" => as_it_is(is_short(value)),
+        _ => None,
     }
 }
 
@@ -129,7 +134,8 @@ fn choices(source: &Value, types: &[&str]) -> Option<Vec<Value>> {
 fn mend_bounds(source: &Value, schema: &mut Map<String, Value>) {
     let pairs = [("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems")];
     for (least, most) in pairs {
-        if source[least].as_f64().zip(source[most].as_f64()).is_some_and(|(least, most)| least > most) {
+        let bound = |keyword| schema.get(keyword).and_then(Value::as_f64);
+        if bound(least).zip(bound(most)).is_some_and(|(least, most)| least > most) {
             schema.retain(|keyword, _| keyword != least && keyword != most);
         }
     }

@@ -15,14 +15,14 @@ const LIMITS: [(&str, &str, &str); 13] = [
     ("maximum", "at most ", ""),
     ("exclusiveMaximum", "less than ", ""),
     ("multipleOf", "a multiple of ", ""),
-    ("minLength", "at least ", " characters"),
-    ("maxLength", "at most ", " characters"),
+    ("minLength", "at least ", " character"),
+    ("maxLength", "at most ", " character"),
     ("pattern", "matching ", ""),
     ("format", "in the format ", ""),
-    ("minItems", "at least ", " items"),
-    ("maxItems", "at most ", " items"),
-    ("minProperties", "at least ", " fields"),
-    ("maxProperties", "at most ", " fields"),
+    ("minItems", "at least ", " item"),
+    ("maxItems", "at most ", " item"),
+    ("minProperties", "at least ", " field"),
+    ("maxProperties", "at most ", " field"),
 ];
 
 /// Such as `an integer (at least 1, at most 100)`. `schema` is a part of `whole`.
@@ -42,27 +42,23 @@ fn choices(schema: &Value, whole: &Value, schemas: usize) -> Vec<String> {
     // Each level has less to spend, so a schema that holds itself comes to an end.
     let share = schemas / items(&schema["anyOf"]).len().clamp(2, MAX_LISTED);
     let within = |inner: &Value| if share > 0 { choices(inner, whole, share) } else { Vec::new() };
-    let mut kinds: Vec<String> = types(schema)
-        .iter()
-        .map(|name| match name.as_str().unwrap_or_default() {
-            "null" => "null".to_owned(),
-            "boolean" => "true or false".to_owned(),
-            "array" => match &within(&schema["items"])[..] {
-                [] => "a list".to_owned(),
-                item => format!("a list, each item {}", item.join(" or ")),
-            },
-            "object" if schema["required"].is_array() => {
-                format!("an object with {}", listed(items(&schema["required"]).iter().map(shown)))
-            }
-            name @ ("integer" | "object") => format!("an {name}"),
-            name => format!("a {name}"),
-        })
-        .collect();
-    if let Some(limits) = limits(schema) {
-        match kinds.first_mut() {
-            Some(first) => *first = format!("{first} ({limits})"),
-            None => kinds.push(format!("a value ({limits})")),
+    let limits = limits(schema).map(|limits| format!(" ({limits})")).unwrap_or_default();
+    let kind = |name: &Value| match name.as_str().unwrap_or_default() {
+        "null" => "null".to_owned(),
+        "boolean" => "true or false".to_owned(),
+        "array" => match &within(&schema["items"])[..] {
+            [] => format!("a list{limits}"),
+            item => format!("a list{limits}, each item {}", item.join(" or ")),
+        },
+        "object" if schema["required"].is_array() => {
+            format!("an object{limits} with {}", listed(items(&schema["required"]).iter().map(shown)))
         }
+        name @ ("integer" | "object") => format!("an {name}{limits}"),
+        name => format!("a {name}{limits}"),
+    };
+    let mut kinds: Vec<String> = types(schema).iter().map(kind).collect();
+    if kinds.is_empty() && !limits.is_empty() {
+        kinds.push(format!("a value{limits}"));
     }
     if !kinds.is_empty() {
         return kinds;
@@ -78,12 +74,13 @@ pub(super) fn types(schema: &Value) -> &[Value] {
 }
 
 fn limits(schema: &Value) -> Option<String> {
-    let text = |limit: &Value| limit.as_str().map_or_else(|| limit.to_string(), |text| shorten(text, 200));
-    let mut limits: Vec<String> = LIMITS
-        .iter()
-        .filter_map(|(keyword, before, after)| Some(format!("{before}{}{after}", text(schema.get(keyword)?))))
-        .collect();
-    if schema["uniqueItems"] == true {
+    let limit = |&(keyword, before, unit): &(&str, &str, &str)| {
+        let limit = schema.get(keyword)?;
+        let text = limit.as_str().map_or_else(|| limit.to_string(), |text| shorten(text, 200));
+        Some(format!("{before}{text}{unit}{}", if unit.is_empty() || *limit == 1 { "" } else { "s" }))
+    };
+    let mut limits: Vec<String> = LIMITS.iter().filter_map(limit).collect();
+    if schema["uniqueItems"] == true && schema["type"] == "array" {
         limits.push("no item twice".to_owned());
     }
     Some(limits.join(", ")).filter(|limits| !limits.is_empty())

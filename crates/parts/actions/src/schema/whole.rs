@@ -2,7 +2,7 @@
 //!
 //! This waits for the action's first use, as compiling every pattern of a large description would slow its import.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Map, Value, json, value::RawValue};
 
@@ -14,8 +14,8 @@ const MAX_CHAIN: usize = 12;
 
 impl Description {
     pub(super) fn whole_schema(&self, action: &Action) -> Value {
-        let (mut wanted, mut patterns) = (Vec::new(), Patterns::default());
-        let mut read = |text: Option<&RawValue>, wanted: &mut Vec<String>| {
+        let (mut wanted, mut patterns) = (VecDeque::new(), Patterns::default());
+        let mut read = |text: Option<&RawValue>, wanted: &mut VecDeque<String>| {
             let mut schema = text.and_then(|text| serde_json::from_str(text.get()).ok()).unwrap_or_else(|| json!({}));
             patterns.drop_faulty(&mut schema);
             walk(&mut schema, &mut |schema| wanted.extend(definition_name(schema).map(str::to_owned)));
@@ -23,15 +23,16 @@ impl Description {
         };
         let mut root = read(Some(&action.schema), &mut wanted);
         let mut definitions = Map::new();
-        while let Some(name) = wanted.pop() {
+        while let Some(name) = wanted.pop_front() {
             if !definitions.contains_key(&name) {
                 let definition = read(self.definitions.get(&name).map(AsRef::as_ref), &mut wanted);
                 definitions.insert(name, definition);
             }
         }
         let names: Vec<String> = definitions.keys().cloned().collect();
-        let mut chains = Chains { definitions, lengths: HashMap::new(), open: 0 };
+        let mut chains = Chains { definitions, lengths: HashMap::new() };
         chains.cut(&mut root, 0, true);
+        // The nearest go first, so that a circle is cut at its far side.
         for name in &names {
             chains.cut_definition(name, 0);
         }
@@ -85,8 +86,6 @@ struct Chains {
     definitions: Map<String, Value>,
     /// For each definition, its longest chain. `None` while that is being found.
     lengths: HashMap<String, Option<usize>>,
-    /// How many definitions are being searched, each from within the one before.
-    open: usize,
 }
 
 impl Chains {
@@ -105,8 +104,7 @@ impl Chains {
                 Subject::Same if before >= MAX_CHAIN => *held = json!({}),
                 Subject::Same => longest = longest.max(self.cut(held, before + 1, follows) + 1),
                 Subject::Condition => {}
-                // The action's own references go first, so that a circle is cut at its far side.
-                Subject::Items | Subject::Fields => drop(self.cut(held, 0, follows && self.open == 0)),
+                Subject::Items | Subject::Fields => drop(self.cut(held, 0, false)),
             }
         }
         longest
@@ -121,9 +119,7 @@ impl Chains {
         }
         self.lengths.insert(name.to_owned(), None);
         let mut definition = self.definitions[name].take();
-        self.open += 1;
         let length = self.cut(&mut definition, before, true);
-        self.open -= 1;
         self.definitions[name] = definition;
         self.lengths.insert(name.to_owned(), Some(length));
         Some(length)

@@ -23,6 +23,7 @@ components:
         label: { type: string, pattern: '^[A-Za-z0-9+/=]{40,}$' }
         lines:
           type: array
+          minItems: 1
           items: { type: object, required: [sku], properties: { sku: { type: string }, price: { multipleOf: 0.01 } } }
         payment:
           oneOf:
@@ -42,6 +43,10 @@ fn a_refusal_names_the_field_and_what_it_takes() {
         (json!({ "shop": "1" }), r#"`shop` takes an integer, not "1"."#),
         (json!({ "shop": null }), "`shop` takes an integer, not null."),
         (json!({ "shop": 1, "limit": 101 }), "`limit` takes an integer (at least 1, at most 100), not 101."),
+        (
+            body(json!({ "lines": [] })),
+            r#"`body.lines` takes a list (at least 1 item), each item an object with "sku", not a list of 0."#,
+        ),
         (json!({ "shop": 1, "limt": 1 }), "There is no argument `limt`. Did you mean `limit`?"),
         (json!({ "shop": 1, "state": "open" }), "There is no argument `state`. It goes inside `body`."),
         (json!({ "shop": 1, "zzz": 1 }), "There is no argument `zzz`. The known ones are `shop`, `limit`, `body`."),

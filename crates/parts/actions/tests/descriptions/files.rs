@@ -63,7 +63,8 @@ fn aliases_and_merges_are_written_out_and_words_stay_words() {
 #[test]
 fn a_file_that_is_no_description_is_refused_with_the_cause() {
     for (file, cause) in [
-        ("", "no `openapi` or `swagger` field"),
+        (" \n", "It is empty"),
+        ("// ours\n{}", "starts with a comment"),
         ("Not Found", "no `openapi` or `swagger` field"),
         (r#"{"info": {"_postman_id": "1"}, "item": []}"#, "no `openapi` or `swagger` field"),
         ("\n<!doctype html><title>Swagger UI</title>", "a web page"),
@@ -102,10 +103,11 @@ proptest! {
     #[test]
     fn yaml_means_the_same_however_it_was_saved(
         start in "\u{feff}?\n{0,2}(# Ours\n)?((%YAML 1\\.[12]\n)?---\n)?",
+        space in " |\u{a0}",
         line_break in "\n|\r\n|\r",
         end in "\n{0,2}(\\.\\.\\.\n)?",
     ) {
-        let saved = format!("{start}{NOTES}{end}").replace('\n', &line_break);
+        let saved = format!("{start}{NOTES}{end}").replace(": ", &format!(":{space}")).replace('\n', &line_break);
         prop_assert_eq!(meaning(&import(saved)), meaning(&import(NOTES)));
     }
 

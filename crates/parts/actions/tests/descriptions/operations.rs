@@ -161,3 +161,12 @@ fn a_summary_is_one_plain_line() {
     assert_eq!(action.summary, "Lists your charges.");
     assert!(action.description.starts_with("Lists your charges. aaa") && action.description.chars().count() <= 6_001);
 }
+
+#[test]
+fn a_form_whose_field_is_a_file_only_in_words_is_sent_as_multipart_when_it_carries_one() {
+    let field = "{ name: file, in: formData, type: string, description: Contents via `multipart/form-data`. }";
+    let description = import(format!("swagger: '2.0'\npaths: {{ /: {{ post: {{ parameters: [{field}] }} }} }}"));
+    let body = http(&description.actions[0]).body.as_ref().unwrap();
+    assert_eq!(body.media_type, "application/x-www-form-urlencoded");
+    assert_eq!(body.with_files.as_ref().unwrap().media_type, "multipart/form-data");
+}
