@@ -17,12 +17,6 @@ pub struct Document {
     pub keywords: String,
 }
 
-impl<T: AsRef<str>> From<&T> for Document {
-    fn from(text: &T) -> Self {
-        Self { description: text.as_ref().into(), ..Self::default() }
-    }
-}
-
 impl Document {
     /// Its meaning is the mean of these texts', so that a long description does not drown the few words that count.
     pub fn views(&self) -> [String; 3] {

@@ -10,7 +10,6 @@ const LENGTH_PENALTY: f32 = 0.75;
 const TITLE_WEIGHT: f32 = 2.0;
 const KEYWORD_WEIGHT: f32 = 0.5;
 
-#[derive(Default)]
 pub struct Index {
     pub(crate) len: usize,
     postings: HashMap<String, Box<[Posting]>>,
@@ -66,10 +65,10 @@ impl Vocabulary {
 }
 
 impl Index {
-    pub fn new(documents: impl IntoIterator<Item: Into<Document>>) -> Self {
+    pub fn new(documents: impl IntoIterator<Item = Document>) -> Self {
         let (mut vocabulary, mut postings, mut lengths) = (Vocabulary::default(), Vec::new(), Vec::new());
         for (position, document) in (0..).zip(documents) {
-            let counts = vocabulary.count(&document.into());
+            let counts = vocabulary.count(&document);
             lengths.push(counts.values().map(|count| count.weight).sum::<f32>());
             postings.resize(vocabulary.of_terms.len(), Vec::new());
             counts.into_iter().for_each(|(number, count)| postings[number].push(Posting { position, ..count }));

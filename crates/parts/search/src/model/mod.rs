@@ -4,7 +4,11 @@ mod bert;
 mod tokenizer;
 mod weights;
 
-use std::{fs, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs,
+    path::Path,
+};
 
 use ndarray::{Array1, ArrayView2, Axis};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -18,6 +22,9 @@ const WEIGHTS: &str = "model.safetensors";
 const POOLING: &str = "1_Pooling/config.json";
 pub const REQUIRED_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
 pub const OPTIONAL_FILES: [&str; 1] = [POOLING];
+
+/// A pass reads all of the weights, and with more than this its work no longer fits in a core's cache.
+const DOCUMENTS_PER_PASS: usize = 4;
 
 /// What is wrong with which of a model's files.
 #[derive(Debug, thiserror::Error)]
@@ -69,23 +76,28 @@ impl Model {
     }
 
     pub fn embed_query(&self, query: &str) -> Result<Vector> {
-        self.embed(&[query])
+        Ok(Vector::new(&self.directions([query].into())?[query].to_vec()))
     }
 
-    pub fn embed_document(&self, document: &Document) -> Result<Vector> {
-        self.embed(&document.views().each_ref().map(String::as_str))
-    }
-
-    /// The mean direction of the texts.
-    fn embed(&self, texts: &[&str]) -> Result<Vector> {
-        let texts = texts.iter().map(|text| self.tokenizer.encode(text)).collect::<Result<Vec<_>>>()?;
-        let tokens = self.bert.encode(&texts)?;
-        let mut sum = Array1::zeros(tokens.ncols());
-        for rows in bert::spans(&texts) {
-            let text = self.pool(tokens.slice_axis(Axis(0), rows.into()));
-            sum.scaled_add(text.dot(&text).sqrt().recip(), &text);
+    pub fn embed_documents(&self, documents: &[Document]) -> Result<Vec<Vector>> {
+        let mut vectors = Vec::new();
+        for documents in documents.chunks(DOCUMENTS_PER_PASS) {
+            let views: Vec<_> = documents.iter().map(Document::views).collect();
+            let directions = self.directions(views.iter().flatten().map(String::as_str).collect())?;
+            for views in &views {
+                let [summary, heading, whole] = views.each_ref().map(|view| &directions[&**view]);
+                vectors.push(Vector::new(&(summary + heading + whole).to_vec()));
+            }
         }
-        Ok(Vector::new(&sum.to_vec()))
+        Ok(vectors)
+    }
+
+    /// Each has a length of 1.
+    fn directions<'a>(&self, texts: BTreeSet<&'a str>) -> Result<HashMap<&'a str, Array1<f32>>> {
+        let tokens = texts.iter().map(|text| self.tokenizer.encode(text)).collect::<Result<Vec<_>>>()?;
+        let encoded = self.bert.encode(&tokens)?;
+        let pooled = bert::spans(&tokens).map(|rows| self.pool(encoded.slice_axis(Axis(0), rows.into())));
+        Ok(texts.into_iter().zip(pooled.map(|vector| &vector / vector.dot(&vector).sqrt())).collect())
     }
 
     fn pool(&self, tokens: ArrayView2<f32>) -> Array1<f32> {

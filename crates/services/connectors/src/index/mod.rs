@@ -15,7 +15,7 @@ use tokio::sync::watch;
 use self::{documents::Arguments, embeddings::Progress, request::Request, role::Role};
 use crate::{Connectors, synced::Synced};
 
-/// On top of a score of about 1 for the best match.
+/// On top of a score of 1 or more for the best match.
 const NAMED_CONNECTOR_BONUS: f32 = 0.2;
 const WANTED_EFFECT_BONUS: f32 = 0.1;
 const EXACT_NAME_BONUS: f32 = 2.0;

@@ -5,7 +5,7 @@ use std::{env, fmt, fs, path::PathBuf, time::Duration};
 use beeuni_net::{Egress, Incoming};
 use beeuni_search::{OPTIONAL_FILES, REQUIRED_FILES};
 use bytes::Bytes;
-use http::{Request, StatusCode, header};
+use http::{Method, Request, StatusCode, header};
 use http_body_util::{BodyExt, Limited};
 use tempfile::NamedTempFile;
 use tokio::{io::AsyncWriteExt, time::timeout};
@@ -83,7 +83,7 @@ impl Repository {
         let snapshot = PathBuf::from("snapshots").join(&commit);
         // The optional ones first, since a snapshot counts as whole once it has the others.
         for file in OPTIONAL_FILES.into_iter().chain(REQUIRED_FILES) {
-            match self.open(egress, &commit, file).await? {
+            match self.open(egress, Method::GET, &commit, file).await? {
                 Some(download) => self.keep(self.receive(download.body).await?, snapshot.join(file))?,
                 None if OPTIONAL_FILES.contains(&file) => {}
                 None => return Err(format!("it has no {file}").into()),
@@ -96,11 +96,13 @@ impl Repository {
     }
 
     async fn main_commit(&self, egress: &Egress) -> Result<String> {
-        let download = self.open(egress, "main", REQUIRED_FILES[0]).await?.ok_or("the hub has no such model")?;
+        // Some mirrors name it only in answer to a HEAD, which is how the hub's own clients ask.
+        let download = self.open(egress, Method::HEAD, "main", REQUIRED_FILES[0]).await?;
+        let download = download.ok_or("the hub has no such model")?;
         Ok(download.commit.filter(|commit| is_plain_name(commit)).ok_or("the answer is not a model hub's")?)
     }
 
-    async fn open(&self, egress: &Egress, revision: &str, file: &str) -> Result<Option<Download>> {
+    async fn open(&self, egress: &Egress, method: Method, revision: &str, file: &str) -> Result<Option<Download>> {
         if variable("HF_HUB_OFFLINE").is_some_and(|value| ["1", "on", "true", "yes"].contains(&&*value.to_lowercase()))
         {
             return Err("it is not in the cache, and HF_HUB_OFFLINE is set".into());
@@ -109,7 +111,8 @@ impl Repository {
         let mut url = Url::parse(&format!("{}/{self}/resolve/{revision}/{file}", endpoint.trim_end_matches('/')))?;
         let mut commit = None;
         for _ in 0..=MAX_REDIRECTS {
-            let request = Request::get(url.as_str()).header(header::USER_AGENT, "Beeuni").body(Bytes::new())?;
+            let request = Request::builder().method(&method).uri(url.as_str());
+            let request = request.header(header::USER_AGENT, "Beeuni").body(Bytes::new())?;
             let response =
                 timeout(MAX_SILENCE, egress.send(request)).await.map_err(|_| "the hub does not answer")??;
             let header = |name: &str| response.headers().get(name)?.to_str().ok().map(str::to_owned);

@@ -86,8 +86,8 @@ impl Embedder {
         // A thread cannot take back its priority, so this is none of the runtime's.
         thread::Builder::new().name("embedder".into()).spawn(move || {
             #[cfg(target_os = "linux")]
-            let _ = rustix::process::nice(10);
-            let _ = answer.send(documents.iter().map(|it| model.embed_document(it)).collect::<Result<_, _>>());
+            let _ = rustix::process::nice(5);
+            let _ = answer.send(model.embed_documents(&documents));
         })?;
         answered.await.map_err(Error::internal)?.map_err(Error::internal)
     }

@@ -17,12 +17,13 @@ use super::*;
 const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
-/// As the real one does, it redirects to each file, and names the commit only in the redirect.
+/// It redirects to each file, as the real one does, and names the commit only to a HEAD, as some mirrors do.
 fn hub_reply(request: &Received) -> Response {
     let path = request.path();
     let at = |revision| path.split_once(&format!("/{DEFAULT_MODEL}/resolve/{revision}/"));
+    let commit = if request.method == "HEAD" { COMMIT } else { "" };
     match (at("main").or(at(COMMIT)), path.split_once("/store/")) {
-        (Some((_, file)), _) => reply(307, &[("location", &format!("/store/{file}")), ("x-repo-commit", COMMIT)], ""),
+        (Some((_, file)), _) => reply(307, &[("location", &format!("/store/{file}")), ("x-repo-commit", commit)], ""),
         (_, Some((_, file))) => reply(200, &[], fs::read(test_tool("embedding").join(file)).unwrap()),
         _ => reply(404, &[], ""),
     }
