@@ -11,6 +11,7 @@ macro_rules! assert_prints {
 }
 
 mod connectors;
+mod accounts;
 mod people;
 mod projects;
 mod review;

@@ -4,6 +4,7 @@ mod choice;
 mod discovery;
 mod issuer;
 mod keys;
+mod pages;
 mod refresh;
 mod sign_in;
 
