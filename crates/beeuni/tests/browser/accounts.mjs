@@ -45,7 +45,6 @@ async function signInWithOauth(page) {
   await page.goto(connector("tracker"));
   await sees(page, "No accounts yet");
   await follow(page, "Connect an account");
-  await inspect(page, "connect-no-client");
   await follow(page, "Set up the OAuth client");
   await sees(page, `${given.url}/connectors/callback/`);
   await inspect(page, "oauth-client");

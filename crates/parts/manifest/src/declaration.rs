@@ -199,8 +199,10 @@ fn check_auth(auth: &Auth, source: &Source) -> Result<(), String> {
             Err("`prefix` is not one line. Correct it.".into())
         }
         (AuthType::ApiKey, None | Some(KeyPlace::Header)) => check_header_name(name),
-        (AuthType::Oauth, _) if url_count == 1 || (url_count == 0 && is_undescribed) => {
-            Err("`oauth` needs both `authorization_url` and `token_url` here. The service's docs give them.".into())
+        (AuthType::Oauth, _) if token_url.is_none() && (url_count > 0 || is_undescribed) => {
+            Err("`oauth` needs both `authorization_url` and `token_url` here, or `token_url` alone for client \
+                 credentials. The service's docs give them."
+                .into())
         }
         _ => Ok(()),
     }

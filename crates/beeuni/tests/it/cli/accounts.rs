@@ -7,7 +7,8 @@ use crate::{connectors::*, support::*};
 async fn accounts_are_connected_chosen_renamed_and_removed() -> TestResult {
     let service = Service::echoing().await?;
     let oauth = "{ type: oauth, authorization_url: https://id.example/auth, token_url: https://id.example/token }";
-    let more = format!("    auth: {{ type: basic }}\n  wiki: {{ provider: http, base_url: {}, auth: {oauth} }}", service.url);
+    let more =
+        format!("    auth: {{ type: basic }}\n  wiki: {{ provider: http, base_url: {}, auth: {oauth} }}", service.url);
     let workspace = Workspace::with_tracker(&service, &more).await?;
     assert_prints!(
         Shell::of(&workspace.server, &workspace.ada)?,
@@ -34,5 +35,19 @@ async fn accounts_are_connected_chosen_renamed_and_removed() -> TestResult {
         beeuni connectors oauth-client wiki --remove --yes
         "
     );
+    workspace.server.finish().await
+}
+
+#[tokio::test]
+async fn a_terminal_says_where_a_key_will_go_and_does_not_show_it() -> TestResult {
+    let service = Service::echoing().await?;
+    let workspace = Workspace::with_tracker(&service, "").await?;
+    let shell = Shell::of(&workspace.server, &workspace.ada)?;
+    let terminal = shell.terminal().await?;
+    terminal.enter("beeuni connectors credential tracker", &format!("Paste the key for {}", service.url)).await?;
+    terminal.hides_typing().await?;
+    assert!(!terminal.enter("typed-key-4f9a", "Connected tracker").await?.contains("typed-key"));
+    workspace.call("tracker.list_issues", serde_json::json!({})).await?;
+    assert_eq!(service.last().header("authorization"), "Bearer typed-key-4f9a");
     workspace.server.finish().await
 }

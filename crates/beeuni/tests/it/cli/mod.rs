@@ -10,8 +10,8 @@ macro_rules! assert_prints {
     };
 }
 
-mod connectors;
 mod accounts;
+mod connectors;
 mod people;
 mod projects;
 mod review;

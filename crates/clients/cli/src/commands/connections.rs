@@ -3,7 +3,7 @@
 use beeuni_api::{
     ConnectorAccountId, Name,
     connections::{
-        ClientSource, ConnectConnector, Connected, GetConnectOptions, ListConnectorAccounts, OauthOffer,
+        ClientSource, ConnectConnector, Connected, GetConnectOptions, KeyKind, ListConnectorAccounts, OauthOffer,
         RemoveConnectorAccount, RemoveConnectorClient, ReusableAccount, ReuseConnectorAccount, SetConnectorClient,
         SetConnectorCredential, UpdateConnectorAccount,
     },
@@ -131,8 +131,21 @@ async fn credential(cli: &Cli, Credential { connector, username, slot: Slot { ow
         let instead = "Standard input is empty in this tool. Give a person the link from `connect_connector`.";
         return Err(Failure::Usage(instead.into()));
     }
-    let value = cli.read_secret("credential")?;
-    let input = SetConnectorCredential { project_id, connector, value, username, owner, label, fingerprint: None };
+    let (mut what, mut fingerprint) = ("credential".to_owned(), None);
+    // Someone who is about to type it can still look at where it would go.
+    if cli.terminal().is_some() {
+        let options = cli.call(GetConnectOptions { project_id, connector: connector.clone() }).await?;
+        let kind = match (options.key, &username) {
+            (KeyKind::Key, _) => "key",
+            (_, Some(_)) => "secret",
+            (KeyKind::Password, None) => "user:password",
+            (KeyKind::ClientSecret, None) => "client_id:secret",
+        };
+        let recipient = options.token_url.unwrap_or(options.recipient);
+        (what, fingerprint) = (format!("{kind} for {}", recipient.escape_debug()), Some(options.fingerprint));
+    }
+    let value = cli.read_secret(&what)?;
+    let input = SetConnectorCredential { project_id, connector, value, username, owner, label, fingerprint };
     cli.show(input, connected).await
 }
 

@@ -82,13 +82,16 @@ fn auth(name: &str, scheme: &Value, demand: &Demand<'_>, base_url: Option<&Url>)
             Some(Auth { kind: AuthType::ApiKey, place: Some(place), name, ..Auth::default() })
         }
         // Any other flow ends in a token too, which a person can paste.
-        ("oauth2", _) => authorization_code(scheme, demand, base_url).or(plain(AuthType::Bearer)),
+        ("oauth2", _) => oauth(scheme, demand, base_url).or(plain(AuthType::Bearer)),
         _ => None,
     }
 }
 
-fn authorization_code(scheme: &Value, demand: &Demand<'_>, base_url: Option<&Url>) -> Option<Auth> {
-    let flow = scheme["flows"].get("authorizationCode").unwrap_or(scheme);
+/// The authorization code flow, or else client credentials, which have no page to sign in at.
+fn oauth(scheme: &Value, demand: &Demand<'_>, base_url: Option<&Url>) -> Option<Auth> {
+    let flows = &scheme["flows"];
+    let flow = flows.get("authorizationCode").or(flows.get("clientCredentials")).unwrap_or(scheme);
+    let is_for_machines = *flow == flows["clientCredentials"] || scheme["flow"] == "application";
     let address = |key: &str| {
         let written = flow[key].as_str().filter(|written| !written.is_empty())?;
         let url = Url::options().base_url(base_url).parse(written).ok()?;
@@ -96,7 +99,7 @@ fn authorization_code(scheme: &Value, demand: &Demand<'_>, base_url: Option<&Url
     };
     Some(Auth {
         kind: AuthType::Oauth,
-        authorization_url: Some(address("authorizationUrl")?),
+        authorization_url: if is_for_machines { None } else { Some(address("authorizationUrl")?) },
         token_url: Some(address("tokenUrl")?),
         // Slack marks the operations that need no scope with `none`, which it does not list as one.
         scopes: demand.scopes.iter().filter(|scope| **scope != "none").map(|scope| (*scope).to_owned()).collect(),

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{ConnectorAccountId, Plaintext, Timestamp};
 use beeuni_core::{Result, Vault};
 use beeuni_manifest::AuthType;
@@ -12,6 +13,8 @@ use super::{Account, Binding, oauth::Renewal};
 use crate::{Connectors, credential::Credential};
 
 const MAX_OPENED: usize = 1024;
+/// What services ask for as the password, where their key is the user name.
+const FILLER_PASSWORDS: [&str; 4] = ["", "x", "api_token", "x-oauth-basic"];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Login {
@@ -40,12 +43,13 @@ impl Login {
     }
 
     pub fn credential(&self, account_id: ConnectorAccountId, binding: &Binding) -> Result<Credential> {
+        let encoded = BASE64_STANDARD.encode(self.secret.expose());
         let mut related: Vec<_> = self.renewal.iter().flat_map(Renewal::secrets).collect();
-        if let (AuthType::Basic, Some((user, password))) =
-            (binding.placement.kind, self.secret.expose().split_once(':'))
+        if binding.placement.kind == AuthType::Basic
+            && let Some((user, password)) = self.secret.expose().split_once(':')
         {
-            // Some services take their key as the user name, with no password or a token letter for one.
-            related.push(if password.len() <= 1 { user } else { password });
+            let is_filler = FILLER_PASSWORDS.iter().any(|filler| filler.eq_ignore_ascii_case(password));
+            related.extend([&*encoded, if is_filler { user } else { password }]);
         }
         Credential::new(account_id, binding.origin(), &binding.placement, &self.secret, &related)
     }

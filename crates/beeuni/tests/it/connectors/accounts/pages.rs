@@ -13,7 +13,8 @@ async fn the_pages_connect_by_key_by_oauth_and_by_reuse() -> TestResult {
     let both = format!("{auth}\n  wiki: {{ provider: http, base_url: \"{}\", auth: {{ type: bearer }} }}", wiki.url);
     let server = TestServer::start_with(super::super::allow_loopback).await?;
     let mira = server.sign_up("mira").await?;
-    let workspace = Workspace { project: mira.create_project("Site").await?, mcp: server.mcp(&mira.token), ada: mira, server };
+    let workspace =
+        Workspace { project: mira.create_project("Site").await?, mcp: server.mcp(&mira.token), ada: mira, server };
     workspace.declare_tracker(&issuer.api, &both).await?;
     let other = project_with_tracker(&workspace.ada, &issuer.api, &auth).await?.project_id;
 

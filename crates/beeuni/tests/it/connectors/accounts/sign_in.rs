@@ -107,8 +107,16 @@ async fn the_operators_client_serves_every_project_but_only_its_own_token_url() 
 #[tokio::test]
 async fn a_service_with_only_a_token_url_is_connected_with_a_clients_own_credentials() -> TestResult {
     let issuer = Issuer::start().await?;
-    let auth = format!("    auth: {{ type: oauth, token_url: \"{}/token\", scopes: [a, b] }}", issuer.service.url);
+    let token_url = format!("{}/token", issuer.service.url);
+    let auth = format!("    auth: {{ type: oauth, token_url: \"{token_url}\" }}");
     let workspace = Workspace::with_tracker(&issuer.api, &auth).await?;
+    assert_eq!(workspace.options("tracker").await?.token_url.as_ref(), Some(&token_url));
+
+    // The same, where only the description says so.
+    let scheme = json!({ "type": "oauth2", "flows": { "clientCredentials": { "tokenUrl": token_url, "scopes": {} } } });
+    let security = format!("security: [{{ app: [a, b] }}]\ncomponents: {{ securitySchemes: {{ app: {scheme} }} }}\n");
+    workspace.declare_tracker(&issuer.api, "").await?;
+    workspace.push(&[("specs/tracker.yaml", &format!("{}{security}", super::super::TRACKER))]).await?;
     assert_eq!(workspace.options("tracker").await?.key, KeyKind::ClientSecret);
     assert_refused(workspace.ada.call(key(workspace.id(), "someone:wrong-secret")).await, 502, "invalid_client");
 
