@@ -146,6 +146,8 @@ impl Connectors {
         let methods = ["none", "client_secret_post", "client_secret_basic"];
         let asked = methods.into_iter().find(|method| lists(offered, method)).unwrap_or("none");
         let mut body = serde_json::json!(self.own_metadata(&server.service(), asked));
+        // Many take a loopback callback only from a native client.
+        body["application_type"] = if self.core.public_url.starts_with("https:") { "web" } else { "native" }.into();
         if !server.scopes.is_empty() {
             body["scope"] = server.scopes.join(" ").into();
         }

@@ -19,6 +19,7 @@ use crate::{Connectors, exchange::within, synced::Synced};
 /// For all of discovery, for a registration, and for each request for a token.
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 const MAX_REPLY_BYTES: usize = 256 << 10;
+const OFFLINE_SCOPE: &str = "offline_access";
 
 pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
     clients::mount(routes, connectors);
@@ -121,7 +122,7 @@ impl Connectors {
             _ => return Ok(None),
         };
         // Such a server gives no refresh token unless asked. Asked for alone, it would replace the default scopes.
-        let offline = "offline_access".to_owned();
+        let offline = OFFLINE_SCOPE.to_owned();
         if !scopes.is_empty() && !scopes.contains(&offline) && lists(&metadata.scopes_supported, &offline) {
             scopes.push(offline);
         }

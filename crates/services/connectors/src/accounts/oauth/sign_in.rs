@@ -1,6 +1,6 @@
 //! The authorization code flow: sends a person to the service, and takes them back.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use beeuni_api::{
@@ -18,7 +18,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{
-    Server, settings,
+    OFFLINE_SCOPE, Server, settings,
     tokens::{Client, error_words, fields_of, quoted},
 };
 use crate::{
@@ -54,7 +54,7 @@ fn place(state: &str) -> [&str; 2] {
 }
 
 impl Attempt {
-    fn page(&self, server: &Server, more: Vec<(String, String)>, state: &str, callback_url: &str) -> Url {
+    fn page(&self, server: &Server, mut more: BTreeMap<String, String>, state: &str, callback_url: &str) -> Url {
         let (challenge, scope) = (BASE64_URL_SAFE_NO_PAD.encode(hash(self.verifier.expose())), server.scopes.join(" "));
         let mut own = vec![
             ("response_type", "code"),
@@ -66,6 +66,10 @@ impl Attempt {
         ];
         own.extend((!scope.is_empty()).then_some(("scope", &*scope)));
         own.extend(server.resource.as_deref().map(|resource| ("resource", resource)));
+        // OpenID Connect ignores that scope unless the person is asked.
+        if server.metadata.issuer.is_some() && server.scopes.iter().any(|scope| scope == OFFLINE_SCOPE) {
+            more.entry("prompt".into()).or_insert("consent".into());
+        }
         // Neither the declaration nor the service may say where the code goes.
         let others = server.authorization_url.query_pairs().into_owned().chain(more);
         let others = others.filter(|(name, _)| !own.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name)));
@@ -127,7 +131,7 @@ async fn start(
     tx.execute(INSERT, params![Blob(&hash(state)), user_id, Blob(&sealed), now + LIFETIME]).await?;
     tx.execute(PRUNE, params![now, user_id, MAX_WAITING]).await?;
     tx.commit(synced.slug()).await?;
-    let more = settings(&synced).params.into_iter().collect();
+    let more = settings(&synced).params;
     Ok(SignInPage { url: attempt.page(&server, more, state, &service.callback_url(&attempt.service)).into() })
 }
 
