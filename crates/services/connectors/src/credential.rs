@@ -1,5 +1,7 @@
 //! A credential that is ready for use. It goes to one origin alone, and is hidden wherever it comes back.
 
+use std::sync::Arc;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{ConnectorAccountId, Plaintext, Problem, json};
 use beeuni_core::Result;
@@ -13,14 +15,22 @@ use crate::exchange::Failure;
 
 const LABEL: &str = "CREDENTIAL";
 
+#[derive(Clone)]
 pub struct Credential {
     pub account_id: ConnectorAccountId,
     /// That of a `command` has none.
     origin: Option<Origin>,
     placement: Placement,
-    masker: Masker,
+    masker: Arc<Masker>,
 }
 
+impl PartialEq for Credential {
+    fn eq(&self, other: &Self) -> bool {
+        (self.account_id, &self.origin, &self.placement) == (other.account_id, &other.origin, &other.placement)
+    }
+}
+
+#[derive(Clone, PartialEq)]
 enum Placement {
     Header(HeaderName, HeaderValue),
     Query(String, Plaintext),
@@ -67,7 +77,7 @@ impl Credential {
     ) -> Result<Self> {
         let placement = Placement::of(auth, secret.expose(), origin.is_none())?;
         let masker = Masker::new(related.iter().copied().chain([secret.expose()]).map(|secret| (LABEL, secret)))?;
-        Ok(Self { account_id, origin, placement, masker })
+        Ok(Self { account_id, origin, placement, masker: masker.into() })
     }
 
     /// Puts it on a request to its own origin, in place of any argument of its name. Any other is left as it is.

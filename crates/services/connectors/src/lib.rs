@@ -12,6 +12,7 @@ pub mod exchange;
 mod graphql;
 mod index;
 mod listing;
+mod mcp;
 mod policy;
 mod preview;
 pub mod provider;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use beeuni_core::{Core, Result, Routes};
 use beeuni_projects::Projects;
+use beeuni_sandboxes::SandboxHost;
 use tokio::sync::Semaphore;
 
 use crate::catalogue::CatalogueSettings;
@@ -36,6 +38,7 @@ const HEAVY_AT_ONCE: usize = 2;
 pub struct Connectors {
     core: Arc<Core>,
     projects: Arc<Projects>,
+    mcp: mcp::Pool,
     shelf: Shelf,
     catalogue: CatalogueSettings,
     accounts: accounts::Accounts,
@@ -49,10 +52,12 @@ impl Connectors {
         core: &Arc<Core>,
         projects: &Arc<Projects>,
         catalogue: CatalogueSettings,
+        host: &Arc<SandboxHost>,
     ) -> Arc<Self> {
         let connectors = Arc::new(Self {
             core: core.clone(),
             projects: projects.clone(),
+            mcp: mcp::Pool::new(host),
             shelf: Shelf::default(),
             catalogue,
             accounts: Default::default(),
@@ -67,6 +72,7 @@ impl Connectors {
         declarations::mount(routes, &connectors);
         policy::mount(routes, &connectors);
         listing::mount(routes, &connectors);
+        tokio::spawn(connectors.clone().keep_sweeping_mcp());
         tokio::spawn(connectors.clone().follow_main());
         connectors
     }

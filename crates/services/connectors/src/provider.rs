@@ -15,6 +15,7 @@ use crate::{
     credential::Credential,
     exchange::{Failure, MAX_REPLY_BYTES, unsendable, within},
     graphql,
+    mcp::{self, Target, ToolCall},
     synced::Synced,
 };
 
@@ -33,6 +34,7 @@ pub struct Described {
 #[derive(Clone)]
 pub enum Prepared {
     Http(Box<Request<Bytes>>),
+    Mcp(Box<ToolCall>),
 }
 
 /// A call as a person reads it. An approval covers exactly this, so it says all of where and how the call is sent.
@@ -42,9 +44,10 @@ pub(crate) struct Outline {
 }
 
 impl Prepared {
-    pub(crate) fn outline(self, _: &Synced) -> Outline {
+    pub(crate) fn outline(self, synced: &Synced) -> Outline {
         match self {
             Self::Http(request) => (*request).into(),
+            Self::Mcp(call) => call.outline(&synced.connector.declaration),
         }
     }
 }
@@ -93,7 +96,7 @@ pub fn with_declared_headers(connector: &Connector, mut request: Request<Bytes>)
 
 impl Connectors {
     pub(crate) async fn describe(
-        &self,
+        self: &Arc<Self>,
         project: &ProjectState,
         connector: &Connector,
         credential: Option<&Credential>,
@@ -107,6 +110,9 @@ impl Connectors {
                 }
                 Source::Graphql { endpoint } => self.introspect(connector, endpoint, credential).await,
                 Source::Http { .. } => Ok(Bytes::new()),
+                Source::Mcp { .. } | Source::Command { .. } => {
+                    self.list_tools(project, Target { project_id: project.project_id, connector, credential }).await
+                }
                 _ => Err(Failure::Refused(format!("There is no provider {} yet.", connector.declaration.provider))),
             }
         };
@@ -130,7 +136,7 @@ impl Connectors {
     }
 
     pub(crate) async fn perform(
-        &self,
+        self: &Arc<Self>,
         synced: &Synced,
         prepared: Prepared,
         credential: Option<&Credential>,
@@ -145,6 +151,10 @@ impl Connectors {
                     _ => response.into(),
                 })
             }
+            Prepared::Mcp(call) => {
+                let Synced { project_id, connector, .. } = synced;
+                self.call_tool(Target { project_id: *project_id, connector, credential }, &call).await
+            }
         }
     }
 }
@@ -157,6 +167,7 @@ fn read(connector: &Connector, bytes: &[u8]) -> Result<Description, String> {
         }
         Source::Graphql { .. } => beeuni_actions::graphql::import(bytes),
         Source::Http { base_url } => Ok(undescribed::describe(base_url)),
+        Source::Mcp { .. } | Source::Command { .. } => mcp::read(bytes),
         _ => Ok(Description::default()),
     }
 }
@@ -197,7 +208,7 @@ pub(crate) fn prepare(
         }
         Binding::Method(method) => undescribed::build(method, base(synced)?, args, files)?,
         Binding::Graphql(operation) => operation.request(base(synced)?, args, files)?,
-        Binding::Tool(_) => return Err("No provider runs tools yet.".into()),
+        Binding::Tool(name) => return Ok(Prepared::Mcp(ToolCall::new(action, name, files.inline(args)?).into())),
     };
     let request = with_declared_headers(&synced.connector, request).map_err(|failure| failure.to_string())?;
     Ok(Prepared::Http(request.into()))

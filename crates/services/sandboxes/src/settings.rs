@@ -60,9 +60,13 @@ pub struct SandboxSettings {
     #[arg(long, env = "BEEUNI_SANDBOX_SPARES", default_value_t = 16, value_name = "COUNT")]
     pub sandbox_spares: usize,
 
-    /// The most sandboxes that run at once
+    /// The most sandboxes that sessions run at once
     #[arg(long, env = "BEEUNI_MAX_SANDBOXES", default_value_t = 4096, value_name = "COUNT")]
     pub max_sandboxes: usize,
+
+    /// The most stdio MCP servers that connectors keep running, each in a sandbox
+    #[arg(long, env = "BEEUNI_MAX_STDIO_SERVERS", default_value_t = 32, value_name = "COUNT")]
+    pub max_stdio_servers: usize,
 }
 
 impl SandboxSettings {

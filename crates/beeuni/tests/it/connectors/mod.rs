@@ -8,6 +8,7 @@ mod mishaps;
 mod pages;
 pub mod search;
 mod syncing;
+mod upstream;
 
 use beeuni_api::projects::Project;
 use serde_json::{Value, json};

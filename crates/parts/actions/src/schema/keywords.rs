@@ -73,6 +73,8 @@ fn sound_value(keyword: &str, value: &Value) -> Option<Value> {
             number()?.as_f64().filter(|count| *count >= 0.0 && count.fract() == 0.0).map(|count| (count as u64).into())
         }
         "uniqueItems" | "deprecated" => as_it_is(*value == true),
+        // An MCP server refuses a call that does not repeat this argument in a header.
+        "x-mcp-header" => as_it_is(value.is_string()),
         "default" => as_it_is(is_short(value)),
         _ => None,
     }

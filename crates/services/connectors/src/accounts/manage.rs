@@ -80,6 +80,7 @@ async fn remove_account(
     let tx = writer.begin().await?;
     service.delete_account(&tx, account.id).await?;
     tx.commit(target(&synced, account.user_id, &account.label)).await?;
+    service.sweep_mcp_soon();
     Ok(Done {})
 }
 
