@@ -36,7 +36,7 @@ pub(crate) fn read<T: DeserializeOwned>(tool: &str, given: Option<&RawValue>, sc
 fn is_too_large(given: &RawValue) -> bool {
     #[derive(serde::Deserialize)]
     struct File<'a> {
-        #[serde(borrow)]
+        #[serde(borrow, alias = "content_base64")]
         content: &'a RawValue,
     }
     let content = || rpc::object(Some(given)).map(|File { content }| content.get()).filter(|it| it.starts_with('"'));

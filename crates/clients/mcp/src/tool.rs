@@ -38,8 +38,9 @@ pub(crate) struct Hints {
 impl Hints {
     pub(crate) const READS: Self = Self { read_only: true, destructive: false, idempotent: true, open_world: false };
     pub(crate) const OVERWRITES: Self = Self { read_only: false, destructive: true, ..Self::READS };
-    /// An agent is set to work, and it can reach the network.
-    pub(crate) const DELEGATES: Self = Self { destructive: false, ..Self::DOES_ANYTHING };
+    pub(crate) const ADDS: Self = Self { read_only: false, idempotent: false, ..Self::READS };
+    /// It takes nothing away, and what it sets going can reach the network.
+    pub(crate) const DELEGATES: Self = Self { open_world: true, ..Self::ADDS };
     pub(crate) const DOES_ANYTHING: Self =
         Self { read_only: false, destructive: true, idempotent: false, open_world: true };
 }

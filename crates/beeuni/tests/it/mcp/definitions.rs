@@ -7,7 +7,7 @@ use super::*;
 use crate::audit::events_of;
 
 /// The contract. `*` marks what is required.
-const SIGNATURES: [&str; 18] = [
+const SIGNATURES: [&str; 23] = [
     "list_projects",
     "start_session project_id* prompt* name agent run_agent",
     "send_message session_id* text*",
@@ -22,6 +22,11 @@ const SIGNATURES: [&str; 18] = [
     "search_connector_actions project_id* query connector limit cursor",
     "describe_connector_action project_id* tool*",
     "call_connector project_id* tool* args account reason select",
+    "upload_connector_attachment project_id* connector* filename* content_base64 session_id path",
+    "connect_connector project_id* connector* owner label",
+    "search_connector_apps project_id* query* limit cursor",
+    "add_connector project_id* app provider slug name url transport command endpoint spec base_url auth",
+    "remove_connector project_id* connector*",
     "beeuni args* project_id session_id",
     "search_api query* limit",
     "describe_api method* path*",
@@ -94,11 +99,14 @@ async fn each_tool_has_a_title_and_truthful_hints() -> TestResult {
     let (server, _, mcp) = connected().await?;
     for tool in &listed(&mcp).await? {
         let hints = &tool["annotations"];
-        let reads = ["list_", "read_", "search_", "describe_"].iter().any(|verb| name(tool).starts_with(verb));
-        let destroys = ["run_command", "write_file", "call_connector", "beeuni", "call_api"].contains(&name(tool));
-        let is_closed = reads || name(tool) == "write_file";
+        let reads =
+            ["list_", "read_", "search_", "describe_", "connect_"].iter().any(|verb| name(tool).starts_with(verb));
+        let is = |names: &str| names.split(' ').any(|listed| listed == name(tool));
+        let destroys = is("run_command write_file call_connector remove_connector beeuni call_api");
+        let repeats = reads || is("write_file remove_connector");
+        let is_closed = repeats || is("upload_connector_attachment");
         let expected = json!({
-            "readOnlyHint": reads, "destructiveHint": destroys, "idempotentHint": is_closed, "openWorldHint": !is_closed,
+            "readOnlyHint": reads, "destructiveHint": destroys, "idempotentHint": repeats, "openWorldHint": !is_closed,
         });
         assert_eq!((hints, tool["title"].is_string()), (&expected, true), "{}", name(tool));
     }

@@ -3,7 +3,8 @@
 use std::num::NonZeroU32;
 
 use beeuni_api::{
-    Client, Problem, ProjectId,
+    Client, Problem, ProjectId, SessionId,
+    attachments::{UploadAttachment, base64_of_sandbox_file},
     connectors::{self, CallAction, DescribeAction, SearchActions},
 };
 use serde_json::{Map, Value};
@@ -57,6 +58,20 @@ tool! {
         /// A JSONPath that keeps part of the data, such as $.items[*].title
         select: Option<String>,
     },
+
+    /// Stage a file of up to 25 MiB for call_connector, from content_base64 or from a session's sandbox (session_id
+    /// and path). Put the returned ref in args, where the file goes.
+    UploadConnectorAttachment: "upload_connector_attachment", "Upload an attachment", Hints::ADDS,
+    arguments: {
+        project_id: ProjectId,
+        connector: String,
+        filename: String,
+        content_base64: Option<String>,
+        session_id: Option<SessionId>,
+        path: Option<String>,
+        #[schemars(skip)]
+        content_type: Option<String>,
+    },
 }
 
 pub(super) async fn list_connectors(client: Client, arguments: ListConnectors) -> Result<Output, Problem> {
@@ -89,4 +104,15 @@ pub(super) async fn call_connector(client: Client, arguments: CallConnector) -> 
     let CallConnector { project_id, tool, args, account, reason, select } = arguments;
     let result = client.call(CallAction { project_id, tool, args, account, reason, select }).await?;
     Ok(Output::json(&result).with_outcome(result.status.outcome()))
+}
+
+pub(super) async fn upload_attachment(client: Client, given: UploadConnectorAttachment) -> Result<Output, Problem> {
+    let content_base64 = match (given.content_base64, given.session_id, given.path) {
+        (Some(content), _, None) => content,
+        (None, Some(session_id), Some(path)) => base64_of_sandbox_file(&client, session_id, path).await?,
+        _ => return Err(Problem::invalid_input("Give either `content_base64`, or both `session_id` and `path`.")),
+    };
+    let UploadConnectorAttachment { project_id, connector, filename, content_type, .. } = given;
+    let input = UploadAttachment { project_id, connector, filename, content_base64, content_type };
+    Output::passed_on(client.call_undecoded(input).await?).await
 }

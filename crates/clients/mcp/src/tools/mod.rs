@@ -3,6 +3,7 @@
 mod api;
 mod catalogue;
 mod cli;
+mod connector_setup;
 mod connectors;
 mod projects;
 mod sandbox;
@@ -28,7 +29,11 @@ pub(crate) fn all() -> Vec<Tool> {
         Tool::new(connectors::search_connector_actions),
         Tool::new(connectors::describe_connector_action).with_long_results(),
         Tool::new(connectors::call_connector).with_long_results(),
+        Tool::new(connectors::upload_attachment),
+        Tool::new(connector_setup::connect_connector),
         Tool::new(catalogue::search_connector_apps),
+        Tool::new(connector_setup::add_connector),
+        Tool::new(connector_setup::remove_connector),
         Tool::with_caller(move |caller, arguments| cli::beeuni(slots.clone(), caller, arguments)),
         Tool::new(api::search_api),
         Tool::new(api::describe_api),
