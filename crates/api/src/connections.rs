@@ -113,6 +113,8 @@ operation! {
         owner: Option<Owner>,
         label: Option<Name>,
         fingerprint: Option<String>,
+        /// For the provider `composio`: a key of your own, in place of the operator's.
+        composio_key: Option<Plaintext>,
     },
     output: SignInPage,
     requires: can::UseConnectors,
@@ -214,6 +216,7 @@ types! {
         oauth: Option<OauthOffer>,
         /// Why a connector that is meant to use OAuth cannot.
         oauth_error: Option<String>,
+        composio: Option<ComposioOffer>,
         /// How to make a key or register a client, for an app of the catalogue.
         steps: Vec<String>,
         docs_url: Option<String>,
@@ -230,6 +233,12 @@ types! {
         client: ClientSource,
         /// That of a client which a person registered.
         client_id: Option<String>,
+    }
+    /// A sign-in on Composio's own page.
+    ComposioOffer {
+        toolkit: String,
+        /// Whether the person must bring a Composio key, since the operator lends none.
+        needs_key: bool,
     }
     ReusableAccount { id: ConnectorAccountId, label: String, project_name: String }
     Connected {

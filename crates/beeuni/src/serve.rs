@@ -42,7 +42,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;
     let host = SandboxHost::start(settings.sandboxes, &data_dir, &key_file, &core.public_url);
-    Connectors::mount(&mut routes, &core, &projects, settings.catalogue, &host);
+    Connectors::mount(&mut routes, &core, &projects, settings.catalogue, &host)?;
     Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions, &host);
     crate::mcp::mount(&mut routes, &core, &settings.mcp);
     core.open(routes)?;

@@ -67,7 +67,7 @@ impl Declaration {
             Provider::Mcp => ("The provider `mcp`", &["url", "transport", "command", "headers"]),
             Provider::Graphql => ("The provider `graphql`", &["endpoint", "headers"]),
             Provider::Http => ("The provider `http`", &["base_url", "headers"]),
-            Provider::Composio => ("The provider `composio`", &["app", "base_url", "headers"]),
+            Provider::Composio => ("The provider `composio`", &["app", "base_url"]),
         };
         let given = [
             ("spec", self.spec.is_some()),
@@ -184,6 +184,9 @@ fn check_auth(auth: &Auth, source: &Source) -> Result<(), String> {
     let is_command = matches!(source, Source::Command { .. });
     let is_undescribed = matches!(source, Source::Http { .. } | Source::Graphql { .. });
     match (kind, place) {
+        _ if matches!(source, Source::Composio { .. }) => {
+            Err("The provider `composio` takes no `auth`, since Composio holds the app's credential. Remove it.".into())
+        }
         (AuthType::None, _) => Ok(()),
         (AuthType::ApiKey, None | Some(KeyPlace::Env)) if is_command && is_variable => Ok(()),
         _ if is_command => {

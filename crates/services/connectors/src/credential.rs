@@ -11,13 +11,14 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 use url::{Origin, Url};
 
-use crate::exchange::Failure;
+use crate::{composio, exchange::Failure};
 
 const LABEL: &str = "CREDENTIAL";
 
 #[derive(Clone)]
 pub struct Credential {
     pub account_id: ConnectorAccountId,
+    pub(crate) composio_user: Option<composio::User>,
     /// That of a `command` has none.
     origin: Option<Origin>,
     placement: Placement,
@@ -77,7 +78,7 @@ impl Credential {
     ) -> Result<Self> {
         let placement = Placement::of(auth, secret.expose(), origin.is_none())?;
         let masker = Masker::new(related.iter().copied().chain([secret.expose()]).map(|secret| (LABEL, secret)))?;
-        Ok(Self { account_id, origin, placement, masker: masker.into() })
+        Ok(Self { account_id, composio_user: None, origin, placement, masker: masker.into() })
     }
 
     /// Puts it on a request to its own origin, in place of any argument of its name. Any other is left as it is.

@@ -73,7 +73,8 @@ impl Connectors {
         let filled = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let (own_slug, base) = match (filled(&input.app), input.provider) {
             (Some(toolkit), Some(Provider::Composio)) if !toolkit.contains(':') => {
-                (Some(toolkit.clone()), Declaration { app: Some(toolkit), ..Declaration::new(Provider::Composio) })
+                let app = self.find_app(&format!("composio:{toolkit}")).await?;
+                (Some(app.slug), Declaration { name: None, ..app.declaration })
             }
             (Some(app), provider) => {
                 let app = self.find_app(&app).await?;

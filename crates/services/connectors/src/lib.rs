@@ -5,6 +5,7 @@ mod approvals;
 mod attachments;
 mod call;
 pub mod catalogue;
+mod composio;
 pub mod credential;
 mod declarations;
 mod detours;
@@ -41,6 +42,8 @@ pub struct Connectors {
     mcp: mcp::Pool,
     shelf: Shelf,
     catalogue: CatalogueSettings,
+    /// The operator's.
+    composio_key: Option<credential::Credential>,
     accounts: accounts::Accounts,
     approval_turns: approvals::Turns,
     heavy_work: Arc<Semaphore>,
@@ -53,12 +56,13 @@ impl Connectors {
         projects: &Arc<Projects>,
         catalogue: CatalogueSettings,
         host: &Arc<SandboxHost>,
-    ) -> Arc<Self> {
+    ) -> Result<Arc<Self>> {
         let connectors = Arc::new(Self {
             core: core.clone(),
             projects: projects.clone(),
             mcp: mcp::Pool::new(host),
             shelf: Shelf::default(),
+            composio_key: composio::operators_key(&catalogue)?,
             catalogue,
             accounts: Default::default(),
             approval_turns: approvals::Turns::default(),
@@ -74,7 +78,7 @@ impl Connectors {
         listing::mount(routes, &connectors);
         tokio::spawn(connectors.clone().keep_sweeping_mcp());
         tokio::spawn(connectors.clone().follow_main());
-        connectors
+        Ok(connectors)
     }
 
     /// Parses something large, away from the threads that answer requests.

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, value::RawValue};
 use url::Url;
 
 use crate::{
-    Connectors,
+    Connectors, composio,
     credential::Credential,
     exchange::{Failure, MAX_REPLY_BYTES, unsendable, within},
     graphql,
@@ -113,7 +113,7 @@ impl Connectors {
                 Source::Mcp { .. } | Source::Command { .. } => {
                     self.list_tools(project, Target { project_id: project.project_id, connector, credential }).await
                 }
-                _ => Err(Failure::Refused(format!("There is no provider {} yet.", connector.declaration.provider))),
+                Source::Composio { .. } => self.composio(connector, credential)?.list_tools().await,
             }
         };
         let fetched = within(DESCRIBE_LIMIT, fetching).await;
@@ -142,6 +142,9 @@ impl Connectors {
         credential: Option<&Credential>,
     ) -> Result<Answer, Failure> {
         match prepared {
+            Prepared::Http(request) if matches!(synced.connector.source, Source::Composio { .. }) => {
+                self.composio(&synced.connector, credential)?.execute(*request).await
+            }
             Prepared::Http(request) => {
                 let is_head = request.method() == Method::HEAD;
                 let response = self.fetch(*request, credential, MAX_REPLY_BYTES).await?;
@@ -166,9 +169,9 @@ fn read(connector: &Connector, bytes: &[u8]) -> Result<Description, String> {
             openapi::import(bytes, openapi::Source { spec_url, declaration: &connector.declaration })
         }
         Source::Graphql { .. } => beeuni_actions::graphql::import(bytes),
+        Source::Composio { app, .. } => composio::read(app, bytes),
         Source::Http { base_url } => Ok(undescribed::describe(base_url)),
         Source::Mcp { .. } | Source::Command { .. } => mcp::read(bytes),
-        _ => Ok(Description::default()),
     }
 }
 
@@ -208,6 +211,9 @@ pub(crate) fn prepare(
         }
         Binding::Method(method) => undescribed::build(method, base(synced)?, args, files)?,
         Binding::Graphql(operation) => operation.request(base(synced)?, args, files)?,
+        Binding::Tool(tool) if matches!(synced.connector.source, Source::Composio { .. }) => {
+            composio::request(base(synced)?, tool, args)?
+        }
         Binding::Tool(name) => return Ok(Prepared::Mcp(ToolCall::new(action, name, files.inline(args)?).into())),
     };
     let request = with_declared_headers(&synced.connector, request).map_err(|failure| failure.to_string())?;

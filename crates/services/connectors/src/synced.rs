@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use beeuni_actions::{Action, Description};
 use beeuni_api::{AccountId, ConnectorId, Problem, ProjectId, Timestamp, excerpt};
-use beeuni_manifest::{Auth, AuthType, Connector, did_you_mean};
+use beeuni_manifest::{Auth, AuthType, Connector, Provider, did_you_mean};
 use bytes::Bytes;
 use serde::Deserialize;
 use url::Url;
+
+use crate::composio;
 
 use crate::index::ActionIndex;
 
@@ -49,7 +51,10 @@ impl Synced {
 
     /// The credential that the declaration asks for, or else the description. `None` where neither says.
     pub fn auth(&self) -> Option<&Auth> {
-        self.connector.declaration.auth.as_ref().or(self.description.auth.as_ref())
+        match self.connector.declaration.provider {
+            Provider::Composio => Some(&composio::AUTH),
+            _ => self.connector.declaration.auth.as_ref().or(self.description.auth.as_ref()),
+        }
     }
 
     /// Whether it runs nothing without an account.

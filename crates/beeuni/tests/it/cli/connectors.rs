@@ -38,3 +38,20 @@ async fn actions_are_listed_searched_shown_and_called() -> TestResult {
     );
     workspace.server.finish().await
 }
+
+#[tokio::test]
+async fn apps_are_searched_and_paged() -> TestResult {
+    let workspace = Workspace::open().await?;
+    assert_prints!(
+        Shell::of(&workspace.server, &workspace.ada)?,
+        "connector_apps",
+        r#"
+        beeuni connectors apps google drive --limit 1
+        beeuni connectors apps --category Analytics --cursor 1
+        beeuni connectors apps stripe --json
+        beeuni connectors apps zebra
+        beeuni connectors apps --category games
+        "#
+    );
+    workspace.server.finish().await
+}

@@ -3,6 +3,7 @@
 mod accounts;
 pub mod approvals;
 mod calls;
+pub mod catalogue;
 mod importing;
 mod mishaps;
 mod pages;

@@ -1,3 +1,4 @@
+mod composio;
 mod mcp;
 mod model;
 mod oauth;
@@ -9,6 +10,7 @@ mod service;
 mod session;
 mod tools;
 
+pub use composio::*;
 pub use mcp::*;
 pub use model::*;
 pub use oauth::*;

@@ -28,6 +28,12 @@ impl Received {
         self.target.split('?').next().unwrap_or_default()
     }
 
+    /// One parameter of the query, decoded. Empty where there is none.
+    pub fn query(&self, name: &str) -> String {
+        let query = self.target.split_once('?').unwrap_or_default().1;
+        url::form_urlencoded::parse(query.as_bytes()).find(|(own, _)| own == name).unwrap_or_default().1.into()
+    }
+
     /// Empty where there is none.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())

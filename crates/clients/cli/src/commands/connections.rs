@@ -26,7 +26,7 @@ commands! {
     Credential: "connectors credential" => credential,
     args: {
         connector: String,
-        /// The user name or OAuth client id, so that standard input has only the secret
+        /// The user name or OAuth client id, so that standard input has only the secret. For Composio, its user id
         #[arg(long, value_name = "NAME")]
         username: Option<String>,
         #[command(flatten)]

@@ -69,8 +69,12 @@ pub async fn connect(visit: Visit) -> Result {
     let (owner, label) = (form.parse_filled("owner")?, form.parse_filled("label")?);
     let fingerprint = form.filled("fingerprint").map(Into::into);
     if form.has("way", "oauth") && form.filled("value").is_none() {
+        let composio_key = form.filled("composio_key").map(Into::into);
         return redirect(
-            &visit.call(StartConnectorOauth { project_id, connector, owner, label, fingerprint }).await?.url,
+            &visit
+                .call(StartConnectorOauth { project_id, connector, owner, label, fingerprint, composio_key })
+                .await?
+                .url,
         );
     }
     let (value, username) = (form.text("value").into(), form.filled("username").map(Into::into));

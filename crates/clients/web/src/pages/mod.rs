@@ -2,6 +2,7 @@
 
 mod action;
 mod approval;
+mod catalogue;
 mod connect;
 mod connect_account;
 mod connector;
@@ -13,6 +14,7 @@ mod first_steps;
 mod keys;
 mod new_project;
 mod oauth_client;
+mod own_connector;
 mod policy;
 mod project;
 mod project_settings;
@@ -46,6 +48,8 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/new", new_project::show).action("create", new_project::create),
         Page::at("/projects/{projectId}", project::show),
         Page::at("/projects/{projectId}/sessions/{sessionId}", session::show),
+        Page::at("/projects/{projectId}/catalogue", catalogue::show).action("add", catalogue::add),
+        Page::at("/projects/{projectId}/catalogue/own", own_connector::show).action("add", own_connector::add),
         Page::at("/projects/{projectId}/connectors", connectors::show),
         Page::at("/projects/{projectId}/connectors/{connector}", connector::show)
             .action("sync", connector::sync)

@@ -42,7 +42,9 @@ impl Binding {
         };
         let Auth { kind, place, name, prefix, .. } = synced.auth().cloned().unwrap_or_default();
         let kind = if matches!(kind, AuthType::None | AuthType::Oauth) { AuthType::Bearer } else { kind };
-        Ok(Self { recipient, is_command, placement: Auth { kind, place, name, prefix, ..Auth::default() } })
+        // One address serves all of Composio's toolkits, and an account is given for one.
+        let scopes = synced.connector.declaration.app.iter().map(|toolkit| toolkit.trim().to_lowercase()).collect();
+        Ok(Self { recipient, is_command, placement: Auth { kind, place, name, prefix, scopes, ..Auth::default() } })
     }
 
     /// The same, provided that it is still what the person was shown.
@@ -73,7 +75,7 @@ impl Binding {
             Ok(now) if (&now.recipient, now.is_command) != (&self.recipient, self.is_command) => {
                 Some(format!("It was connected for {}, and the connector now uses {}.", self.name(), now.name()))
             }
-            _ => Some("The connector's address or `auth` has changed since it was connected.".into()),
+            _ => Some("The connector's address, `app` or `auth` has changed since it was connected.".into()),
         }
     }
 

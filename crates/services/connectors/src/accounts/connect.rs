@@ -16,7 +16,7 @@ use beeuni_manifest::{AuthType, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Binding, keys, lock_accounts, login::Login, oauth, target};
-use crate::{Connectors, synced::Synced};
+use crate::{Connectors, catalogue::app_of, synced::Synced};
 
 /// Of one person, or of the project, for one connector.
 const MAX_ACCOUNTS: usize = 50;
@@ -182,6 +182,7 @@ async fn get_connect_options(
         Ok(None) => (None, None),
         Err(problem) => (None, Some(problem.detail)),
     };
+    let app = app_of(&synced.connector.declaration);
     Ok(ConnectOptions {
         name: synced.name().into(),
         fingerprint: binding.fingerprint(&synced),
@@ -190,8 +191,9 @@ async fn get_connect_options(
         token_url: oauth::machine_url(&synced),
         oauth,
         oauth_error,
-        steps: Vec::new(),
-        docs_url: None,
+        composio: service.composio_offer(&synced),
+        steps: app.map(|app| app.setup.clone()).unwrap_or_default(),
+        docs_url: app.and_then(|app| app.docs_url.clone()),
         accounts: service.connection(&synced, proof.caller().user_id).await?.1,
         reusable: service.reusable(&proof, &synced, &binding).await?,
         recipient: binding.recipient,

@@ -7,10 +7,10 @@ use beeuni_api::{
     connections::{Connected, KeyKind, SetConnectorCredential},
 };
 use beeuni_core::{Call, Result, Routes};
-use beeuni_manifest::{Auth, AuthType};
+use beeuni_manifest::{Auth, AuthType, Provider};
 
 use super::{Binding, login::Login, oauth, target};
-use crate::{Connectors, synced::Synced};
+use crate::{Connectors, composio, synced::Synced};
 
 const MAX_KEY_KIB: usize = 16;
 
@@ -50,7 +50,7 @@ fn bare_key<'a>(text: &'a str, placement: &Auth) -> &'a str {
     rest.filter(|_| added.ends_with([' ', '='])).map_or(text, |(_, key)| key.trim_start())
 }
 
-fn key<'a>(text: &'a str, binding: &Binding) -> Result<&'a str, Problem> {
+pub(super) fn key<'a>(text: &'a str, binding: &Binding) -> Result<&'a str, Problem> {
     let key = tidy(bare_key(tidy(text)?, &binding.placement))?;
     if !binding.is_command && key.contains(|letter: char| !letter.is_ascii() || letter.is_control()) {
         return Err(Problem::invalid_input(
@@ -83,11 +83,10 @@ async fn set_credential(
     let slot = service.slot(&proof, input.owner, input.label).await?;
     let binding = Binding::as_shown(&synced, input.fingerprint.as_deref())?;
     let (name, value) = (input.username.as_deref().filter(|name| !name.is_empty()), input.value.expose());
-    let lasting = |secret: String| Login { secret: secret.into(), expires_at: None, renewal: None };
     let login = match kind(&synced) {
         KeyKind::Password => {
             let (user, password) = pair(name, value, "`user:password`")?;
-            lasting(format!("{user}:{password}"))
+            Login::lasting(format!("{user}:{password}").into())
         }
         KeyKind::ClientSecret if name.is_some() || value.contains(':') => {
             let (client_id, secret) = pair(name, value, "`client_id:secret`")?;
@@ -95,6 +94,10 @@ async fn set_credential(
             writer.record_before_effect(target(&synced, slot.user_id, &slot.label)).await?;
             service.sign_in_as_client(&synced, client_id, secret).await?
         }
+        KeyKind::Key if synced.connector.declaration.provider == Provider::Composio => Login {
+            composio_user: Some(composio::User::of_own_key(name)),
+            ..Login::lasting(key(value, &binding)?.into())
+        },
         KeyKind::Key if name.is_some() => {
             let detail = format!(
                 "{} takes a key alone. Leave out the user name, or declare `auth: {{type: basic}}`.",
@@ -102,7 +105,7 @@ async fn set_credential(
             );
             return Err(Problem::invalid_input(detail).into());
         }
-        KeyKind::Key | KeyKind::ClientSecret => lasting(key(value, &binding)?.into()),
+        KeyKind::Key | KeyKind::ClientSecret => Login::lasting(key(value, &binding)?.into()),
     };
     service.connect(&writer, &synced, slot, binding, login).await
 }

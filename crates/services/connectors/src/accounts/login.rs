@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Binding, oauth::Renewal};
-use crate::{Connectors, credential::Credential};
+use crate::{Connectors, composio, credential::Credential};
 
 const MAX_OPENED: usize = 1024;
 /// What services ask for as the password, where their key is the user name.
@@ -22,6 +22,7 @@ pub(super) struct Login {
     pub secret: Plaintext,
     pub expires_at: Option<Timestamp>,
     pub renewal: Option<Renewal>,
+    pub composio_user: Option<composio::User>,
 }
 
 /// Credentials by account, each with its revision. Building one's masker costs more than the rest of a call.
@@ -33,6 +34,10 @@ fn place<'a>(login_id: &'a ConnectorAccountId, binding: &'a Binding) -> [&'a str
 }
 
 impl Login {
+    pub fn lasting(secret: Plaintext) -> Self {
+        Self { secret, expires_at: None, renewal: None, composio_user: None }
+    }
+
     pub fn seal(&self, vault: &Vault, login_id: ConnectorAccountId, binding: &Binding) -> Result<Vec<u8>> {
         vault.seal(&place(&login_id, binding), &serde_json::to_string(self)?.into())
     }
@@ -51,7 +56,14 @@ impl Login {
             let is_filler = FILLER_PASSWORDS.iter().any(|filler| filler.eq_ignore_ascii_case(password));
             related.extend([&*encoded, if is_filler { user } else { password }]);
         }
-        Credential::new(account_id, binding.origin(), &binding.placement, &self.secret, &related)
+        let mut credential = Credential::new(account_id, binding.origin(), &binding.placement, &self.secret, &related)?;
+        credential.composio_user.clone_from(&self.composio_user);
+        Ok(credential)
+    }
+
+    /// For use before it is an account's.
+    pub fn trial(&self, binding: &Binding) -> Result<Credential> {
+        self.credential(ConnectorAccountId::generate(), binding)
     }
 }
 

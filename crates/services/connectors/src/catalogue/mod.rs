@@ -5,11 +5,12 @@ mod app;
 mod built_in;
 mod ranking;
 mod registry;
+mod toolkits;
 
 use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
-    Problem,
+    Plaintext, Problem,
     catalogue::{ConnectorAppList, SearchConnectorApps},
     excerpt, page_size,
 };
@@ -33,6 +34,14 @@ pub struct CatalogueSettings {
     #[arg(long, env = "BEEUNI_MCP_REGISTRY", value_name = "URL")]
     #[arg(num_args = 0..=1, default_missing_value = "https://registry.modelcontextprotocol.io")]
     pub mcp_registry: Option<Url>,
+
+    /// Also search Composio's toolkits, and let people connect them with no Composio key of their own
+    #[arg(long, env = "BEEUNI_COMPOSIO_API_KEY", value_name = "KEY", hide_env_values = true)]
+    pub composio_api_key: Option<Plaintext>,
+
+    /// The only address that gets the Composio key
+    #[arg(long, env = "BEEUNI_COMPOSIO_URL", value_name = "URL", default_value = beeuni_manifest::COMPOSIO_URL)]
+    pub composio_url: Url,
 }
 
 pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
@@ -64,10 +73,18 @@ async fn search_apps(service: Arc<Connectors>, call: Call<SearchConnectorApps>) 
 impl Connectors {
     /// A source that fails costs only its own apps, and a warning.
     async fn search_sources(&self, query: &str) -> (Vec<App>, Vec<String>) {
-        match within(SOURCE_TIME_LIMIT, self.search_registry(query)).await {
-            Ok(apps) => (apps, Vec::new()),
-            Err(failure) => (Vec::new(), vec![format!("The MCP registry was not searched. {failure}")]),
+        let (servers, toolkits) = tokio::join!(
+            within(SOURCE_TIME_LIMIT, self.search_registry(query)),
+            within(SOURCE_TIME_LIMIT, self.search_toolkits(query)),
+        );
+        let (mut apps, mut warnings) = (Vec::new(), Vec::new());
+        for (source, outcome) in [("The MCP registry", servers), ("Composio", toolkits)] {
+            match outcome {
+                Ok(found) => apps.extend(found.into_iter().take(MAX_FROM_SOURCE)),
+                Err(failure) => warnings.push(format!("{source} was not searched. {failure}")),
+            }
         }
+        (apps, warnings)
     }
 
     /// By its id, or a built-in one also by its name.
@@ -77,6 +94,7 @@ impl Connectors {
             Some((source, name)) if source == registry::PREFIX => {
                 within(SOURCE_TIME_LIMIT, self.find_server(name)).await
             }
+            Some((source, toolkit)) if source == toolkits::PREFIX => Ok(self.toolkit(toolkit, None, "")),
             _ => return built_in::find(id).cloned().ok_or_else(|| unknown(id, &built_in::suggestion(id))),
         };
         let found = found.map_err(|failure| match failure {

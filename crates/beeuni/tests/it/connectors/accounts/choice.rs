@@ -73,7 +73,14 @@ async fn only_a_manager_changes_a_shared_account() -> TestResult {
     workspace.give_key(&workspace.ada, Owner::Project, "team", "the-teams").await?;
 
     let (connector, owner) = (|| "tracker".to_owned(), Some(Owner::Project));
-    let start = StartConnectorOauth { project_id: id, connector: connector(), owner, label: None, fingerprint: None };
+    let start = StartConnectorOauth {
+        project_id: id,
+        connector: connector(),
+        owner,
+        label: None,
+        fingerprint: None,
+        composio_key: None,
+    };
     for refused in [
         workspace.give_key(&bo, Owner::Project, "team", "bos-own").await.map(drop),
         bo.call(ConnectConnector { project_id: id, connector: connector(), owner, label: None }).await.map(drop),

@@ -1,6 +1,7 @@
 //! Connector accounts: keys, OAuth, and whose credential a call gets.
 
 mod choice;
+mod composio;
 mod discovery;
 mod issuer;
 mod keys;
@@ -72,7 +73,14 @@ impl Workspace {
     async fn start_sign_in(&self, browser: &Client, connector: &str) -> Result<String, Problem> {
         let (project_id, connector) = (self.id(), connector.into());
         Ok(browser
-            .call(StartConnectorOauth { project_id, connector, owner: None, label: None, fingerprint: None })
+            .call(StartConnectorOauth {
+                project_id,
+                connector,
+                owner: None,
+                label: None,
+                fingerprint: None,
+                composio_key: None,
+            })
             .await?
             .url)
     }

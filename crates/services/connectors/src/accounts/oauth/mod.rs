@@ -1,6 +1,8 @@
 //! Beeuni as an OAuth client of connectors' services.
 
 mod clients;
+mod code;
+mod composio;
 mod discovery;
 mod sign_in;
 mod tokens;

@@ -1,10 +1,9 @@
-//! The authorization code flow: sends a person to the service, and takes them back.
+//! Sends a person to a service to sign in, and takes them back.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use beeuni_api::{
-    Place, Plaintext, Problem, ProjectId, can,
+    Place, Problem, ProjectId, can,
     connections::{Connected, FinishConnectorOauth, SignInPage, StartConnectorOauth},
 };
 use beeuni_core::{
@@ -12,18 +11,14 @@ use beeuni_core::{
     credentials::{hash, random_token},
 };
 use beeuni_db::{Blob, Query, Sql, params, sql};
+use beeuni_manifest::Provider;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use url::Url;
 
-use super::{
-    OFFLINE_SCOPE, Server, settings,
-    tokens::{Client, error_words, fields_of, quoted},
-};
+use super::{code::CodeFlow, composio::ComposioFlow, tokens::fields_of};
 use crate::{
     Connectors,
-    accounts::{Binding, connect::Slot, owner_of, target},
+    accounts::{Binding, connect::Slot, keys, owner_of, target},
 };
 
 const LIFETIME: Duration = Duration::from_mins(30);
@@ -41,58 +36,20 @@ struct Attempt {
     slug: String,
     slot: Slot,
     fingerprint: String,
-    service: String,
-    client: Client,
-    verifier: Plaintext,
-    issuer: Option<String>,
-    /// Whether the service promises to name itself in its answer (RFC 9207).
-    names_itself: bool,
+    flow: Flow,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Flow {
+    Code(CodeFlow),
+    Composio(ComposioFlow),
 }
 
 fn place(state: &str) -> [&str; 2] {
     ["connector sign-in", state]
 }
 
-impl Attempt {
-    fn page(&self, server: &Server, mut more: BTreeMap<String, String>, state: &str, callback_url: &str) -> Url {
-        let (challenge, scope) = (BASE64_URL_SAFE_NO_PAD.encode(hash(self.verifier.expose())), server.scopes.join(" "));
-        let mut own = vec![
-            ("response_type", "code"),
-            ("client_id", &self.client.id),
-            ("redirect_uri", callback_url),
-            ("state", state),
-            ("code_challenge", &challenge),
-            ("code_challenge_method", "S256"),
-        ];
-        own.extend((!scope.is_empty()).then_some(("scope", &*scope)));
-        own.extend(server.resource.as_deref().map(|resource| ("resource", resource)));
-        // OpenID Connect ignores that scope unless the person is asked.
-        if server.metadata.issuer.is_some() && server.scopes.iter().any(|scope| scope == OFFLINE_SCOPE) {
-            more.entry("prompt".into()).or_insert("consent".into());
-        }
-        // Neither the declaration nor the service may say where the code goes.
-        let others = server.authorization_url.query_pairs().into_owned().chain(more);
-        let others = others.filter(|(name, _)| !own.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name)));
-        let mut url = server.authorization_url.clone();
-        url.query_pairs_mut().clear().extend_pairs(&own).extend_pairs(others);
-        url
-    }
-
-    /// The code in an answer that came to the callback of `service`.
-    fn code<'a>(&self, service: &str, answer: &'a Value) -> Result<&'a str, Problem> {
-        let is_from_issuer = match (answer["iss"].as_str(), &self.issuer) {
-            (Some(named), Some(issuer)) => named == issuer,
-            (named, _) => named.is_some() || !self.names_itself,
-        };
-        if service != self.service || !is_from_issuer {
-            return Err(start_again("This answer is from another service than the one that you were sent to."));
-        }
-        let code = answer["code"].as_str().filter(|_| answer["error"].is_null());
-        code.ok_or_else(|| start_again(&format!("The service gave no access{}.", quoted(error_words(answer)))))
-    }
-}
-
-fn start_again(cause: &str) -> Problem {
+pub(super) fn start_again(cause: &str) -> Problem {
     Problem::invalid_input(format!("Nothing was connected. {cause} Open the connect link again."))
 }
 
@@ -109,30 +66,27 @@ async fn start(
     let (core, project_id, user_id) = (&service.core, proof.project_id, proof.caller().user_id);
     let synced = service.named(&proof, &input.connector).await?;
     let slot = service.slot(&proof, input.owner, input.label).await?;
-    let fingerprint = Binding::as_shown(&synced, input.fingerprint.as_deref())?.fingerprint(&synced);
+    let binding = Binding::as_shown(&synced, input.fingerprint.as_deref())?;
+    let own_key = input.composio_key.as_ref().map(|text| keys::key(text.expose(), &binding)).transpose()?;
     writer.record_before_effect(synced.slug()).await?;
-    let server = service.required_server(&synced).await?;
-    let attempt = Attempt {
-        project_id,
-        slug: synced.slug().into(),
-        slot,
-        fingerprint,
-        service: server.service(),
-        client: service.client(project_id, synced.slug(), &server).await?,
-        verifier: random_token(""),
-        issuer: server.metadata.issuer.clone(),
-        names_itself: server.metadata.authorization_response_iss_parameter_supported == Some(true),
-    };
 
     let state = random_token("");
     let (state, now) = (state.expose(), core.clock.now());
+    let (flow, page) = if synced.connector.declaration.provider == Provider::Composio {
+        let (flow, page) = ComposioFlow::start(&service, &synced, &binding, own_key.map(Into::into), state).await?;
+        (Flow::Composio(flow), page)
+    } else {
+        let (flow, page) = CodeFlow::start(&service, &synced, state).await?;
+        (Flow::Code(flow), page)
+    };
+    let attempt =
+        Attempt { project_id, slug: synced.slug().into(), slot, fingerprint: binding.fingerprint(&synced), flow };
     let sealed = core.vault.seal(&place(state), &serde_json::to_string(&attempt)?.into())?;
     let tx = writer.begin().await?;
     tx.execute(INSERT, params![Blob(&hash(state)), user_id, Blob(&sealed), now + LIFETIME]).await?;
     tx.execute(PRUNE, params![now, user_id, MAX_WAITING]).await?;
     tx.commit(synced.slug()).await?;
-    let more = settings(&synced).params;
-    Ok(SignInPage { url: attempt.page(&server, more, state, &service.callback_url(&attempt.service)).into() })
+    Ok(SignInPage { url: page.into() })
 }
 
 async fn finish(
@@ -157,12 +111,13 @@ async fn finish(
     writer.locate(Place { account_id: Some(proof.account_id), project_id: Some(proof.project_id), session_id: None });
     writer.name_target(&attempt.slug);
     service.holder(&proof, owner_of(attempt.slot.user_id)).await?;
-    let code = attempt.code(&input.service, &answer)?;
     let synced = service.named(&proof, &attempt.slug).await?;
     let binding = Binding::as_shown(&synced, Some(&attempt.fingerprint))?;
 
     writer.record_before_effect(target(&synced, attempt.slot.user_id, &attempt.slot.label)).await?;
-    let callback_url = service.callback_url(&attempt.service);
-    let login = service.redeem(attempt.client, code, attempt.verifier.expose(), &callback_url).await?;
+    let login = match attempt.flow {
+        Flow::Code(flow) => flow.finish(&service, &input.service, &answer).await?,
+        Flow::Composio(flow) => flow.finish(&service, &synced, &binding).await?,
+    };
     service.connect(&writer, &synced, attempt.slot, binding, login).await
 }

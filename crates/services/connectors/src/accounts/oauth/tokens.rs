@@ -194,7 +194,7 @@ impl Connectors {
             _ => refresh_token.map(Grant::RefreshToken).or(kept),
         };
         let (expires_at, renewal) = (lifetime.map(|it| asked_at + it), grant.map(|grant| Renewal { client, grant }));
-        Ok(Login { secret: access_token, expires_at, renewal })
+        Ok(Login { expires_at, renewal, ..Login::lasting(access_token) })
     }
 
     /// Some services take the secret only in the form and some only in a header, and few say which.
