@@ -72,6 +72,7 @@ fn schema(method: &Method) -> Value {
 }
 
 /// Gives `path` one spelling and moves its query to `query`, so that a policy's conditions see what is sent.
+/// Takes arguments that fit the schema.
 pub fn normalize(base: &Url, args: &mut Map<String, Value>) -> Result<(), String> {
     let Some(typed) = args.get("path").and_then(Value::as_str).map(str::to_owned) else { return Ok(()) };
     let target = below(base, typed.trim())?;
@@ -82,11 +83,10 @@ pub fn normalize(base: &Url, args: &mut Map<String, Value>) -> Result<(), String
     args.insert("path".into(), request::canonical_path(path).into());
 
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-        let Value::Object(all) = args.entry("query").or_insert(json!({})) else { break };
-        match all.get_mut(name.as_ref()) {
-            Some(Value::Array(earlier)) => earlier.push(value.into()),
-            Some(earlier) => *earlier = json!([earlier, value]),
-            None => drop(all.insert(name.into(), value.into())),
+        match &mut args.entry("query").or_insert(Value::Null)[name.as_ref()] {
+            unset @ Value::Null => *unset = value.into(),
+            Value::Array(earlier) => earlier.push(value.into()),
+            earlier => *earlier = json!([earlier, value]),
         }
     }
     Ok(())

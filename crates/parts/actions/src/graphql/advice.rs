@@ -11,8 +11,12 @@ const MAX_DEFAULT_FIELDS: usize = 150;
 /// Enough for `edges { node { author { id } } }`.
 const MAX_DEFAULT_DEPTH: usize = 3;
 const MAX_OUTLINE_CHARS: usize = 6_000;
-/// What stands for an entity that another refers to.
-const IDENTIFYING: [&str; 5] = ["id", "name", "title", "login", "key"];
+const SECRET_ENDINGS: [&str; 5] = ["apikey", "password", "privatekey", "secret", "token"];
+
+/// Whether it can stand for an entity that another refers to.
+fn is_identifying(field: &Field) -> bool {
+    matches!(field.name.as_str(), "id" | "login" | "name" | "number" | "title" | "url")
+}
 
 /// The result's plain fields, and those of what it wraps, such as a page's nodes or a payload's record.
 pub(super) fn default_selection(service: &Service, result: &Type) -> String {
@@ -33,7 +37,7 @@ impl<'a> Choice<'a> {
     fn selection(&mut self, of: &'a Type) -> Option<String> {
         let is_reference = of.is_entity() && self.trail.iter().any(|outer| outer.is_entity());
         let mut chosen = Vec::from_iter((of.kind != Kind::Object).then(|| "__typename".to_owned()));
-        chosen.extend(self.leaves(of, |field| !is_reference || IDENTIFYING.contains(&field.name.as_str())));
+        chosen.extend(self.leaves(of, usize::MAX, |field| !is_reference || is_identifying(field)));
         if of.kind == Kind::Union {
             chosen.extend(self.members(of));
         }
@@ -43,14 +47,20 @@ impl<'a> Choice<'a> {
         (!chosen.is_empty()).then(|| format!("{{ {} }}", chosen.join(" ")))
     }
 
-    fn leaves(&mut self, of: &'a Type, mut is_wanted: impl FnMut(&'a Field) -> bool) -> Vec<String> {
+    fn leaves(&mut self, of: &'a Type, most: usize, mut is_wanted: impl FnMut(&'a Field) -> bool) -> Vec<String> {
         let is_plain = |field: &&Field| {
             !field.is_deprecated
                 && !field.args.iter().any(Input::is_required)
                 && self.service.schema.composite(&field.result).is_none()
         };
-        let wanted = of.fields().filter(is_plain).filter(|field| is_wanted(field));
-        let names = Vec::from_iter(wanted.take(self.room).map(|field| field.name.clone()));
+        // A wrapper's token is what the call was for, or leads to the next page.
+        let is_secret = |field: &Field| {
+            of.is_entity() && SECRET_ENDINGS.iter().any(|ending| field.name.to_ascii_lowercase().ends_with(ending))
+        };
+        let mut fields = Vec::from_iter(of.fields().filter(is_plain).filter(|field| !is_secret(field)));
+        fields.sort_by_key(|field| !is_identifying(field));
+        let wanted = fields.into_iter().filter(|field| is_wanted(field)).take(most.min(self.room));
+        let names = Vec::from_iter(wanted.map(|field| field.name.clone()));
         self.room -= names.len();
         names
     }
@@ -62,10 +72,10 @@ impl<'a> Choice<'a> {
             let result = field.result.to_string();
             *taken.entry(&field.name).or_insert_with(|| result.clone()) == result
         };
-        let service = self.service;
+        let (service, share) = (self.service, self.room.div_ceil(union.possible_types.len().max(1)));
         let members = union.possible_types.iter().filter_map(|member| service.schema.types.get(&member.name));
         let fragment = |member: &'a Type| {
-            let leaves = self.leaves(member, &mut agrees);
+            let leaves = self.leaves(member, share, &mut agrees);
             (!leaves.is_empty()).then(|| format!("... on {} {{ {} }}", member.name, leaves.join(" ")))
         };
         members.filter(|member| !service.holds_actions(member)).filter_map(fragment).collect()

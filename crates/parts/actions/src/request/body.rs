@@ -117,6 +117,7 @@ fn takes_fields(media_type: &str) -> String {
 }
 
 fn form(declared: &RequestBody, fields: &Map<String, Value>, files: &Files) -> Result<String, String> {
+    style::check_spread(fields.iter())?;
     let mut pairs = Vec::new();
     for (name, value) in fields {
         let value = files.inline_value(value)?;

@@ -61,6 +61,8 @@ pub fn build(
         }
     }
 
+    style::check_spread(given.iter().map(|(parameter, value)| (&parameter.name, value)))?;
+
     // Descriptions tell operations on one path apart with a fixed query, or with a fragment that is never sent.
     let template = operation.path.split('#').next().unwrap_or_default();
     let (template, fixed_query) = template.split_once('?').unwrap_or((template, ""));
@@ -143,7 +145,7 @@ fn headers(operation: &HttpOperation, given: &Given) -> Result<HeaderMap, String
 }
 
 fn header_value(argument: &str, text: &str) -> Result<HeaderValue, String> {
-    HeaderValue::try_from(text).map_err(|_| {
+    HeaderValue::from_bytes(text.as_bytes()).map_err(|_| {
         format!("`{argument}` goes in a header, which cannot hold a line break or a control character. Take it out.")
     })
 }

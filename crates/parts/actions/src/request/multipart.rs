@@ -40,6 +40,7 @@ pub(super) fn write(
     fields: &Map<String, Value>,
     files: &Files,
 ) -> Result<(String, Bytes), String> {
+    style::check_spread(fields.iter())?;
     let mut parts = Vec::new();
     for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
         parts.extend(parts_of(name, value, declared, files)?);

@@ -10,6 +10,8 @@ use crate::{Encoding, Style, media::Media};
 const ALL_BUT_UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const NO_COOKIE_OCTET: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b',').add(b';').add(b'\\').add(b'%');
 
+const MAX_NAME_BYTES: usize = 16 << 20;
+
 /// What is percent-encoded in a value. The delimiters of its place always are.
 #[derive(Clone, Copy)]
 pub(super) enum Escape {
@@ -65,6 +67,21 @@ impl fmt::Display for Pair {
         // OData services look for `$filter` as it is written.
         write!(formatter, "{}={}", escape_all_but("$", &self.name), self.value)
     }
+}
+
+/// Each value is written after its whole name, so a long name over a long list would multiply a small call.
+pub(super) fn check_spread<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>) -> Result<(), String> {
+    fn names_bytes(name_bytes: usize, value: &Value) -> usize {
+        match value {
+            Value::Array(items) => items.iter().map(|item| names_bytes(name_bytes + "[0]".len(), item)).sum(),
+            Value::Object(fields) => fields.iter().map(|(key, value)| names_bytes(name_bytes + key.len(), value)).sum(),
+            _ => name_bytes,
+        }
+    }
+    if fields.map(|(name, value)| names_bytes(name.len(), value)).sum::<usize>() > MAX_NAME_BYTES {
+        return Err(format!("The names of its fields would take over {} MiB. Send fewer.", MAX_NAME_BYTES >> 20));
+    }
+    Ok(())
 }
 
 /// A value in a path or a header.

@@ -120,6 +120,22 @@ fn one_file_named_many_times_counts_each_time() {
     assert!(refusal.contains("add up to 100 MiB"), "{refusal}");
 }
 
+#[test]
+fn a_long_name_over_a_long_list_is_refused_before_it_is_written() {
+    let fields = json!({ "n".repeat(200_000): vec![1; 200_000] });
+    let query = target(&operation("/", &[("q", Location::Query, Encoding::default())]), json!({ "q": fields }));
+    let forms = ["application/x-www-form-urlencoded", "multipart/form-data"].map(|form| body(form, fields.clone()));
+    assert!(
+        query.unwrap_err().contains("16 MiB") && forms.into_iter().all(|form| form.unwrap_err().contains("16 MiB"))
+    );
+}
+
+#[test]
+fn a_header_carries_any_printable_text() {
+    let request = built(&operation("/", &[("to", Location::Header, Encoding::default())]), json!({ "to": "Zoë" }));
+    assert_eq!(request.unwrap().headers()["to"].as_bytes(), "Zoë".as_bytes());
+}
+
 fn tricky_text() -> impl Strategy<Value = String> {
     let pieces =
         ["..", ".", "/", "\\", "%2e", "%2F", "%", "?", "#", "&", "=", ";", "@", ":", "+", " ", "\r\n", "é", "a", "{v}"];
