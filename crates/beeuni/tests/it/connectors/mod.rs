@@ -10,6 +10,7 @@ mod pages;
 pub mod search;
 mod syncing;
 mod upstream;
+mod wire;
 
 use beeuni_api::projects::Project;
 use serde_json::{Value, json};

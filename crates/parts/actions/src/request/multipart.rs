@@ -16,6 +16,7 @@ use crate::{
 };
 
 struct Part {
+    is_file: bool,
     head: String,
     content: Bytes,
 }
@@ -30,7 +31,7 @@ impl Part {
             header_value(&format!("body.{name}"), content_type)?;
             head += &format!("\r\nContent-Type: {content_type}");
         }
-        Ok(Self { head: head + "\r\n\r\n", content })
+        Ok(Self { is_file: filename.is_some(), head: head + "\r\n\r\n", content })
     }
 }
 
@@ -47,7 +48,7 @@ pub(super) fn write(
     }
     // Stores such as S3 read no field that follows the file.
     if media::essence(&declared.media_type) == media::MULTIPART_FORM {
-        parts.sort_by_key(|part| part.head.contains("\"; filename=\""));
+        parts.sort_by_key(|part| part.is_file);
     }
 
     // No content can hold its own hash, and the same call gives the same bytes.
