@@ -125,7 +125,11 @@ impl Connectors {
         }
         let who = live.answered_by.as_deref().unwrap_or_default();
         let note = live.note.as_ref().map(|note| format!(" Their note: {note}")).unwrap_or_default();
-        let detail = format!("{who} denied this call, and it did not run. Do not repeat it unless they ask.{note}");
+        let detail = format!(
+            "{who} denied this call, and it did not run. That stands until {:.0}: ask again then only if they want \
+             you to.{note}",
+            live.expires_at.to_jiff()
+        );
         Ok(CallResult::denied(Denial::ApprovalDenied, detail))
     }
 

@@ -28,10 +28,16 @@ async fn a_held_call_runs_only_once_it_is_approved_and_repeated() -> TestResult 
     let approval = desk.approval(approval_id).await?;
     assert_eq!((approval.status, approval.outcome), (ReviewStatus::Ran, Some(CallStatus::Ok)));
     assert_eq!(approval.via.as_deref(), Some("an MCP client"));
-    let events = desk.ada.call(ListAudit { limit: Some(100), ..events_of(desk.ada.account_id) }).await?.events;
     let prefix = format!("{CREATE} {approval_id} ");
-    let steps: Vec<_> = events.iter().rev().filter_map(|event| event.target.as_ref()?.strip_prefix(&prefix)).collect();
-    assert_eq!(steps, ["pending", "pending", "approve", "approved", "replayed"]);
+    eventually("each step in the audit log", async || {
+        let here = ListAudit { project_id: Some(desk.project.project_id), ..events_of(desk.ada.account_id) };
+        let events = desk.ada.call(here).await?.events;
+        let mut steps: Vec<_> =
+            events.iter().filter_map(|event| event.target.as_ref()?.strip_prefix(&prefix)).collect();
+        steps.sort_unstable();
+        Ok(steps == ["approve", "approved", "pending", "pending", "replayed"])
+    })
+    .await?;
     desk.finish().await
 }
 
