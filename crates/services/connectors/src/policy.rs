@@ -11,7 +11,7 @@ use beeuni_manifest::{Config, Effect, Policy, Risk, Rule};
 use serde_json::{Map, Value};
 
 use crate::{
-    Connectors,
+    Connectors, provider,
     synced::{Synced, split_tool},
 };
 
@@ -124,12 +124,14 @@ async fn explain_call(
     service: Arc<Connectors>,
     Call { proof, input, writer, .. }: Call<ExplainCall>,
 ) -> Result<Explanation> {
-    let (project, args) = (service.projects.state(proof.project_id).await?, input.args.unwrap_or_default());
+    let (project, mut args) = (service.projects.state(proof.project_id).await?, input.args.unwrap_or_default());
     let (slug, name) = split_tool(&input.tool)?;
     let synced = service.visible(proof.caller(), &project, slug).await?;
     let action = synced.action(name)?;
     let (tool, risk) = (synced.tool(action), action.risk);
     writer.name_target(&tool);
+    // It may be asked about a part of the arguments, so those that miss the schema are judged as they are.
+    let _ = provider::settle(&synced, action, &mut args);
 
     let (action, rule, second_person, conditions) = (Effect::Block, None, false, Vec::new());
     if let Some(detail) = service.detour(&project, &synced).await? {

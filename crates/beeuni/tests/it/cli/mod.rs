@@ -13,6 +13,7 @@ macro_rules! assert_prints {
 mod accounts;
 mod connectors;
 mod people;
+mod policy;
 mod projects;
 mod review;
 mod sessions;
