@@ -16,11 +16,12 @@ pub fn rewrite(files: &dyn Files, connectors: &[Connector], policy: &Policy) -> 
     let wanted = Config { connectors: connectors.to_vec(), policy: policy.clone(), ..before.clone() };
 
     // Aliases and merge keys can make an edit mean something else, so only a text that reads as wanted is taken.
-    let edited = edit(&text, &before, &wanted);
-    let edited = edited.filter(|text| parse_manifest(&path, text, files).is_ok_and(|after| after == wanted));
-    let edited = edited.ok_or_else(|| {
-        Fault::new(&path, "Its layout, such as an alias or a merge key, cannot be kept in this edit. Make it by hand.")
-    })?;
+    let refusal = |cause: &str| Fault::new(&path, format!("This edit cannot be made. {cause}"));
+    let tangled = || refusal("An alias, a merge key or the file's layout would change its meaning. Make it by hand.");
+    let edited = edit(&text, &before, &wanted).ok_or_else(tangled)?;
+    if parse_manifest(&path, &edited, files).map_err(|fault| refusal(&fault.cause))? != wanted {
+        return Err(tangled());
+    }
 
     let saved = String::from_utf8(files.read(&path).unwrap_or_default()).unwrap_or_default();
     let mark = if saved.starts_with('\u{feff}') { "\u{feff}" } else { "" };

@@ -103,6 +103,14 @@ fn a_connector_that_others_are_made_from_goes_without_harming_them() {
     assert!(edited(merged, |config| config.connectors.clear()).unwrap_err().contains("Make it by hand"));
 }
 
+#[test]
+fn an_edit_past_a_limit_names_the_limit() {
+    let full: String = (0..200).map(|n| format!("  c{n}: {{ provider: mcp, command: x }}\n")).collect();
+    let one_more = connector("more", json!({ "provider": "mcp", "command": "x" }));
+    let refusal = edited(&format!("connectors:\n{full}"), |config| config.connectors.push(one_more)).unwrap_err();
+    assert!(refusal.contains("at most 200 connectors"), "{refusal}");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, ..Default::default() })]
 

@@ -84,6 +84,7 @@ fn a_condition_is_decided_only_where_every_reading_of_the_argument_agrees() {
         ["5", [5, 5.0, "5"], [6, "6", 5.5], ["05", "5.0", "0x5", "five", true]],
         ["9007199254740993", [9007199254740993_u64], [9007199254740992_u64], [9007199254740992.0]],
         ["'12*'", [123, "123"], [45], [true]],
+        ["'7'", ["7", 7], ["8", 8], ["07", "+7", "7.0"]],
         ["NO", ["NO"], ["SE"], [false]],
         ["[dev, test]", ["test", ["dev", "test"]], ["prod"], ["Dev", ["dev", "prod"]]],
         ["{ min: 1, max: 100 }", [1, 100, "50", [2, 3]], [0, 100.5, "1e3", -5], ["NaN", "many", [2, 300], "1,000", null]],
@@ -127,6 +128,8 @@ fn a_field_cannot_be_hidden_or_given_twice() {
 fn a_rule_names_each_connector_that_it_could_match() {
     let rules = policy("{ rules: [{ match: 'crm*.*', action: allow }, { match: '*', action: ask }] }");
     assert!(rules.names("crm") && rules.names("crm2") && !rules.names("mail") && !rules.restricts("crm"));
+    let uneven = policy("{ rules: [{ match: a.x, action: block }, { match: '*.y', action: ask }] }");
+    assert!(uneven.is_stricter_on("a", "b") && !uneven.is_stricter_on("b", "a") && !uneven.is_stricter_on("b", "c"));
     for yaml in ["match: '*.delete_*'", "match: '*_all'", "match: '*', risk: write", "match: '*.*', when: { a: 1 }"] {
         assert!(policy(&format!("{{ rules: [{{ action: block, {yaml} }}] }}")).restricts("mail"), "{yaml}");
     }

@@ -180,6 +180,9 @@ fn compare_texts(pattern: &str, text: &str) -> Truth {
     if fits(pattern, text) {
         return Some(true);
     }
+    if loose.parse::<f64>().is_ok_and(|number| loose_pattern.parse() == Ok(number)) {
+        return None;
+    }
     // Such as the path in `/admin?x=1`, or the address in `Mira <mira@example.com>`.
     let mut parts = std::iter::once(&*loose).chain(loose.split(['?', '#', '<', '>']));
     (!parts.any(|part| fits(&loose_pattern, part))).then_some(false)
