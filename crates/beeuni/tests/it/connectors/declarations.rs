@@ -21,7 +21,13 @@ impl Workspace {
     /// Adds an `openapi` connector.
     pub fn addition(&self, slug: &str, spec: &str, base_url: &str) -> AddConnector {
         let (slug, spec, base_url) = (Some(slug.into()), Some(spec.into()), Some(base_url.into()));
-        AddConnector { provider: Some(Provider::Openapi), slug, spec, base_url, ..AddConnector::to(self.project.project_id) }
+        AddConnector {
+            provider: Some(Provider::Openapi),
+            slug,
+            spec,
+            base_url,
+            ..AddConnector::to(self.project.project_id)
+        }
     }
 }
 
@@ -54,7 +60,10 @@ async fn an_added_connector_is_a_commit_by_the_caller_and_callable_at_once() -> 
     let other = json!({ "provider": "http", "slug": "tracker", "base_url": service.url });
     assert!(here.tool_error("add_connector", other).await?.contains("Choose another `slug`"));
     let checkout = here.checkout().await?;
-    assert_eq!(checkout.git("log -1 --format=%ae|%s|%b").await?, "ada@example.com|Add the connector tracker|Made through MCP.");
+    assert_eq!(
+        checkout.git("log -1 --format=%ae|%s|%b").await?,
+        "ada@example.com|Add the connector tracker|Made through MCP."
+    );
     let text = checkout.git("show HEAD:beeuni.yaml").await?;
     assert!(text.starts_with(&format!("{before}\nconnectors:\n  tracker:\n    provider: openapi\n")), "{text}");
 

@@ -1,6 +1,9 @@
 //! What a policy does to calls, and how it is edited.
 
-use beeuni_api::{ProjectRole, policy::{AddRule, Effect, ExplainCall, Fallback, GetPolicy, RemoveRule, Rule, SetPolicy}};
+use beeuni_api::{
+    ProjectRole,
+    policy::{AddRule, Effect, ExplainCall, Fallback, GetPolicy, RemoveRule, Rule, SetPolicy},
+};
 use serde_json::{Value, json};
 
 use super::Workspace;
@@ -17,7 +20,8 @@ impl Workspace {
     /// What became of a call, which `explain` must have foretold.
     pub async fn fate(&self, tool: &str, args: Value) -> TestResult<Effect> {
         let project_id = self.project.project_id;
-        let foretold = self.ada.call(ExplainCall { project_id, tool: tool.into(), args: args.as_object().cloned() }).await?;
+        let foretold =
+            self.ada.call(ExplainCall { project_id, tool: tool.into(), args: args.as_object().cloned() }).await?;
         let (text, _) = self.mcp.outcome("call_connector", self.here(json!({ "tool": tool, "args": args }))).await?;
         let result: Value = serde_json::from_str(&text).unwrap_or_default();
         let fate = match (result["status"].as_str(), result["reason"].as_str()) {
@@ -50,7 +54,8 @@ async fn only_what_the_policy_allows_reaches_the_service() -> TestResult {
         assert_eq!(here.fate("tracker.create_issue", json!({ "body": body })).await?, expected, "{body}");
     }
     assert_eq!(here.fate("tracker.list_issues", json!({})).await?, Effect::Allow);
-    let sent: Vec<_> = service.received().iter().map(|request| format!("{} {}", request.method, request.text())).collect();
+    let sent: Vec<_> =
+        service.received().iter().map(|request| format!("{} {}", request.method, request.text())).collect();
     assert_eq!(sent, [r#"POST {"title":"a","team":"sandbox-1"}"#, "GET "]);
     here.server.finish().await
 }
@@ -59,7 +64,8 @@ async fn only_what_the_policy_allows_reaches_the_service() -> TestResult {
 async fn an_edit_counts_from_the_next_call_and_keeps_the_comments() -> TestResult {
     let here = Workspace::with_tracker(&Service::echoing().await?, POLICY).await?;
     let (project_id, draft) = (here.project.project_id, json!({ "id": "draft" }));
-    let rule: Rule = serde_json::from_value(json!({ "match": "tracker.deleteIssue", "action": "allow", "when": draft }))?;
+    let rule: Rule =
+        serde_json::from_value(json!({ "match": "tracker.deleteIssue", "action": "allow", "when": draft }))?;
 
     let policy = here.ada.call(AddRule { project_id, rule: rule.clone(), position: None }).await?;
     assert_eq!((&policy.rules[0], policy.warnings), (&rule, vec![]));

@@ -83,7 +83,8 @@ async fn no_tool_changes_policy_whatever_its_token() -> TestResult {
             "connectors rm tracker --yes",
             "api DELETE /v1/projects/{projectId}/policy/rules/1",
         ] {
-            let refusal = mcp.error("beeuni", here.here(json!({ "args": line.split(' ').collect::<Vec<_>>() }))).await?;
+            let refusal =
+                mcp.error("beeuni", here.here(json!({ "args": line.split(' ').collect::<Vec<_>>() }))).await?;
             assert!(refusal.contains("person") || refusal.contains("Ask a manager"), "{line}: {refusal}");
         }
         // Reading it is fine.
@@ -125,7 +126,13 @@ async fn an_app_cannot_push_a_change_to_policy_or_to_a_connector_that_it_names()
         (manifest.replace("    - {", "    - { match: '*', action: allow }\n    - {"), policy),
         (manifest.replace("  tracker:", "  tickets:"), "remove the connector `tracker`"),
         (manifest.replace("\npolicy", "/v2\npolicy"), "alter the connector `tracker`"),
-        (format!("{}  copy: *it\n{POLICY}", manifest.replace(POLICY, "").trim_end().replace("tracker:", "tracker: &it") + "\n"), "second road"),
+        (
+            format!(
+                "{}  copy: *it\n{POLICY}",
+                manifest.replace(POLICY, "").trim_end().replace("tracker:", "tracker: &it") + "\n"
+            ),
+            "second road",
+        ),
     ] {
         guarded.refuses_push(&[("beeuni.yaml", &text)], cause).await?;
     }
@@ -144,7 +151,9 @@ async fn an_app_cannot_push_a_change_to_policy_or_to_a_connector_that_it_names()
     guarded.refuses_push(&[], policy).await?;
 
     // All else is the app's to push, and the same change is a person's.
-    checkout.commit(&[("beeuni.yaml", &format!("# A note\n{manifest}  default: ask_on_write\n")), ("a.md", "")]).await?;
+    checkout
+        .commit(&[("beeuni.yaml", &format!("# A note\n{manifest}  default: ask_on_write\n")), ("a.md", "")])
+        .await?;
     checkout.git("push origin HEAD").await?;
     here.push(&[("beeuni.yaml", &format!("{manifest}  default: allow\n"))]).await?;
     guarded.finish().await
@@ -155,7 +164,8 @@ async fn a_named_connector_cannot_be_added_again_under_another_name() -> TestRes
     for policy in [POLICY.to_owned(), POLICY.replace("tracker.", "*."), POLICY.replace("tracker.", "t*r.")] {
         let guarded = Guarded::by(&policy).await?;
         let (here, url, elsewhere) = (&guarded.here, &guarded.service.url, Service::echoing().await?);
-        here.push(&[("copy.yaml", TRACKER), ("renamed.yaml", &renamed(url)), ("other.yaml", &renamed(&elsewhere.url))]).await?;
+        here.push(&[("copy.yaml", TRACKER), ("renamed.yaml", &renamed(url)), ("other.yaml", &renamed(&elsewhere.url))])
+            .await?;
         for mut fields in [
             json!({ "provider": "openapi", "spec": "specs/tracker.yaml", "base_url": url }),
             json!({ "provider": "openapi", "spec": "./copy.yaml", "base_url": elsewhere.url }),
@@ -169,7 +179,9 @@ async fn a_named_connector_cannot_be_added_again_under_another_name() -> TestRes
             let refusal = here.tool_error("add_connector", fields.clone()).await?;
             assert!(refusal.contains("second road to the service of `tracker`"), "{fields}: {refusal}");
         }
-        assert!(here.tool_error("remove_connector", json!({ "connector": "tracker" })).await?.contains("Ask a manager"));
+        assert!(
+            here.tool_error("remove_connector", json!({ "connector": "tracker" })).await?.contains("Ask a manager")
+        );
 
         here.tool("add_connector", json!({ "provider": "openapi", "slug": "other", "spec": "other.yaml" })).await?;
         assert_eq!(here.fate("other.list_issues", json!({})).await?, Effect::Allow);

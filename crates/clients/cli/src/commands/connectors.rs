@@ -5,6 +5,7 @@ use beeuni_api::connectors::{
     SearchActions, SkippedOperation, SyncConnector,
 };
 use beeuni_api::json;
+use serde_json::{Map, Value};
 
 use super::prelude::*;
 
@@ -41,14 +42,8 @@ commands! {
     /// Run an action, and print its data. Here --account names one of the connector's accounts
     Call: "connectors call" => call,
     args: {
-        /// <connector>.<action>
-        tool: String,
-        /// Its arguments, or - to read them from standard input
-        #[arg(value_name = "JSON")]
-        arguments: Option<String>,
-        /// The same, as a flag
-        #[arg(long, value_name = "JSON", conflicts_with = "arguments")]
-        args: Option<String>,
+        #[command(flatten)]
+        call: WhichCall,
         /// Why, for whoever is asked to approve
         #[arg(long)]
         reason: Option<String>,
@@ -68,6 +63,24 @@ commands! {
         connector: Option<String>,
     },
     examples: ["connectors sync github"],
+}
+
+#[derive(clap::Args)]
+pub(super) struct WhichCall {
+    /// <connector>.<action>
+    tool: String,
+    /// Its arguments, or - to read them from standard input
+    #[arg(value_name = "JSON")]
+    arguments: Option<String>,
+    /// The same, as a flag
+    #[arg(long, value_name = "JSON", conflicts_with = "arguments")]
+    args: Option<String>,
+}
+
+impl WhichCall {
+    pub(super) fn read(self, cli: &Cli) -> Result<(String, Option<Map<String, Value>>)> {
+        Ok((self.tool, self.arguments.or(self.args).map(|json| cli.read_json("arguments", json)).transpose()?))
+    }
 }
 
 rows! {
@@ -132,8 +145,8 @@ async fn search(cli: &Cli, Search { words, connector, limit, cursor }: Search) -
     cli.show(input, |reply| table(&reply.actions, if_empty).paged(reply.next_cursor.filter(|_| is_listing))).await
 }
 
-async fn call(cli: &Cli, Call { tool, arguments, args, reason, select }: Call) -> Result {
-    let args = arguments.or(args).map(|json| cli.read_json("arguments", json)).transpose()?;
+async fn call(cli: &Cli, Call { call, reason, select }: Call) -> Result {
+    let (tool, args) = call.read(cli)?;
     let (project_id, account) = (cli.project_in_any_account().await?, cli.flags.account.clone());
     let result = cli.call(CallAction { project_id, tool, args, account, reason, select }).await?;
     cli.print(&result, describe(&result, cli.streams.stdout.is_terminal))?;

@@ -9,7 +9,7 @@ use beeuni_api::{
     },
 };
 
-use super::prelude::*;
+use super::{connectors::WhichCall, prelude::*};
 
 commands! {
     /// List the policy's rules, and its default
@@ -62,14 +62,8 @@ commands! {
     /// Say what would become of a call, and why. Nothing is run
     Explain: "connectors policy explain" => explain,
     args: {
-        /// <connector>.<action>
-        tool: String,
-        /// Its arguments, or - to read them from standard input
-        #[arg(value_name = "JSON")]
-        arguments: Option<String>,
-        /// The same, as a flag
-        #[arg(long, value_name = "JSON", conflicts_with = "arguments")]
-        args: Option<String>,
+        #[command(flatten)]
+        call: WhichCall,
     },
     examples: ["connectors policy explain tracker.create_issue '{\"body\": {\"team\": \"web\"}}'"],
 }
@@ -123,8 +117,8 @@ async fn remove(cli: &Cli, Rm { rule: typed }: Rm) -> Result {
     cli.show(RemoveRule { project_id, number, r#match: Some(rule.pattern) }, view).await
 }
 
-async fn explain(cli: &Cli, Explain { tool, arguments, args }: Explain) -> Result {
-    let args = arguments.or(args).map(|json| cli.read_json("arguments", json)).transpose()?;
+async fn explain(cli: &Cli, Explain { call }: Explain) -> Result {
+    let (tool, args) = call.read(cli)?;
     let render = |reply: Explanation| reply.conditions.iter().map(about).fold(text(&reply.detail), View::text);
     cli.show(ExplainCall { project_id: cli.project().await?, tool, args }, render).await
 }
