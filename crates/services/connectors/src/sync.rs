@@ -174,6 +174,21 @@ impl Connectors {
         self.store(&turn, &project, connector, outcome).await
     }
 
+    /// For a failure that came after its sync had given up waiting.
+    pub(crate) async fn fail_sync(
+        self: &Arc<Self>,
+        project_id: ProjectId,
+        connector: &Connector,
+        failure: Failure,
+    ) -> Result<()> {
+        let turn = self.shelf.turn(project_id, &connector.slug).await;
+        let project = self.projects.state(project_id).await?;
+        if declared(&project, &connector.slug)? == connector {
+            self.store(&turn, &project, connector, Err(failure)).await?;
+        }
+        Ok(())
+    }
+
     /// Describes a connector that is not declared yet. `commit` sees how that went, and declares it or refuses.
     pub async fn declare<F: Future<Output = Result<()>>>(
         self: &Arc<Self>,

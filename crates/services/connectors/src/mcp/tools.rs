@@ -6,6 +6,7 @@ use std::{
 };
 
 use beeuni_actions::{Description, Skipped, Tool};
+use beeuni_core::Result;
 use beeuni_manifest::Risk;
 use beeuni_projects::ProjectState;
 use bytes::Bytes;
@@ -46,33 +47,40 @@ impl Connectors {
                 listed => listed,
             }
         };
-        let listed =
-            within(TIME_LIMIT, listing.map(|listed| listed.map_err(|fault| fault.into_failure(target.url())))).await;
+        let listed = within(TIME_LIMIT, async { listing.await.map_err(|fault| explain(fault, target)) }).await;
         if target.url().is_none() && !lease.session.initialized() {
-            tokio::spawn(sync_once_started(lease));
+            tokio::spawn(
+                finish_sync(lease)
+                    .map(|synced| synced.inspect_err(|error| tracing::debug!("a sync was dropped: {error}"))),
+            );
         }
-        let has_no_key = target.credential.is_none()
-            && target.connector.declaration.auth.as_ref().is_some_and(|auth| auth.name.is_some());
-        match listed {
-            Ok(tools) => serde_json::to_vec(&tools).map(Bytes::from).map_err(unsendable),
-            // Many a command exits without its key.
-            Err(Failure::Refused(cause)) if target.url().is_none() && has_no_key => Err(Failure::Unauthorized(cause)),
-            Err(failure) => Err(failure),
-        }
+        serde_json::to_vec(&listed?).map(Bytes::from).map_err(unsendable)
     }
 }
 
-/// For a command that is still installing itself. It is boxed because a sync leads back here.
-fn sync_once_started(lease: Lease) -> BoxFuture<'static, ()> {
+fn explain(fault: Fault, target: Target) -> Failure {
+    let takes_key = target.connector.declaration.auth.as_ref().is_some_and(|auth| auth.name.is_some());
+    match fault.into_failure(target.url()) {
+        // Many a command exits without its key.
+        Failure::Refused(cause) if target.url().is_none() && takes_key && target.credential.is_none() => {
+            Failure::Unauthorized(cause)
+        }
+        failure => failure,
+    }
+}
+
+/// For a command that was still installing itself. It is boxed because a sync leads back here.
+fn finish_sync(lease: Lease) -> BoxFuture<'static, Result<()>> {
     Box::pin(async move {
-        let has_started = lease.session.wait().await.is_ok();
-        let Target { project_id, connector, credential } = lease.upstream.target();
-        let (connectors, slug, credential) =
-            (lease.upstream.connectors.clone(), connector.slug.clone(), credential.cloned());
-        // The sync may restart it, which waits for every lease.
+        let target @ Target { project_id, connector, credential } = lease.upstream.target();
+        let failure = lease.session.wait().await.as_ref().err().map(|fault| explain(fault.clone(), target));
+        let (connectors, connector, credential) =
+            (lease.upstream.connectors.clone(), connector.clone(), credential.cloned());
+        // A sync may have to restart it, which waits for every lease.
         drop(lease);
-        if has_started && let Err(error) = connectors.sync(project_id, &slug, credential.as_ref()).await {
-            tracing::debug!("cannot sync {slug}: {error}");
+        match failure {
+            Some(failure) => connectors.fail_sync(project_id, &connector, failure).await,
+            None => connectors.sync(project_id, &connector.slug, credential.as_ref()).await.map(drop),
         }
     })
 }
