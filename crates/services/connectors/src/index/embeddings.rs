@@ -152,13 +152,9 @@ impl Connectors {
         let missing: HashMap<_, _> = all.filter(|(digest, _)| !known.contains_key(*digest)).collect();
         let missing = Vec::from_iter(missing);
         let embed = async |batch: &[(&Bytes, &Action)]| {
-            let (digests, documents): (Vec<_>, _) =
-                batch.iter().map(|(digest, action)| (Bytes::clone(digest), documents::plain(action))).unzip();
-            self.core
-                .embedder
-                .embed(model.clone(), documents)
-                .await
-                .map(|vectors| digests.into_iter().zip(vectors).collect())
+            let documents = batch.iter().map(|(_, action)| documents::plain(action)).collect();
+            let vectors = self.core.embedder.embed(model.clone(), documents).await;
+            vectors.map(|vectors| batch.iter().map(|(digest, _)| Bytes::clone(digest)).zip(vectors).collect())
         };
         let batches: Vec<_> = missing.chunks(ACTIONS_PER_BATCH).map(embed).collect();
         let mut batches = stream::iter(batches).buffer_unordered(Embedder::workers());

@@ -19,9 +19,12 @@ use crate::{Connectors, synced::Synced};
 const NAMED_CONNECTOR_BONUS: f32 = 0.2;
 const WANTED_EFFECT_BONUS: f32 = 0.1;
 const EXACT_NAME_BONUS: f32 = 2.0;
-/// The best hits keep their places, and at most so many of their finders come right after them.
+/// The best hits keep their places, and the next few go to the actions that find the ids which the best need.
 const LEADING_HITS: usize = 3;
 const MAX_FINDERS: usize = 2;
+
+/// Which connector, and which of its actions.
+type Place = (usize, usize);
 
 /// What search knows of one connector.
 #[derive(Default)]
@@ -70,49 +73,55 @@ impl Connectors {
             vectors.push(synced.index.progress().await.vectors());
         }
         let (core, searched, query) = (self.core.clone(), connectors.to_vec(), query.to_owned());
-        let hits = tokio::task::spawn_blocking(move || {
+        let places = tokio::task::spawn_blocking(move || {
             let meaning = vectors.iter().flatten().next().and_then(|_| core.embedder.meaning(&query));
             let collections = searched.iter().zip(&vectors);
             let collections =
                 collections.map(|(it, vectors)| Collection { index: &it.words().index, vectors: vectors.as_deref() });
-            let hits = score(&query, meaning.as_ref(), &collections.collect::<Vec<_>>());
-            order(hits, &Request::new(&query), &searched)
+            let (hits, request) = (score(&query, meaning.as_ref(), &collections.collect::<Vec<_>>()), Request::new(&query));
+            let hits = best_first(with_bonuses(hits, &request, &searched));
+            with_finders(hits.iter().map(|hit| (hit.collection, hit.position)).collect(), &request, &searched)
         });
-        let found =
-            |hit: Hit| (&*connectors[hit.collection], &connectors[hit.collection].description.actions[hit.position]);
-        Ok(hits.await?.into_iter().map(found).collect())
+        let found = |(at, position): Place| (&*connectors[at], &connectors[at].description.actions[position]);
+        Ok(places.await?.into_iter().map(found).collect())
     }
 }
 
-/// Weighs in what is special to actions: whose they are, what they do, and what must be called before them.
-fn order(mut hits: Vec<Hit>, request: &Request, connectors: &[Arc<Synced>]) -> Vec<Hit> {
-    let role = |hit: &Hit| &connectors[hit.collection].words().roles[hit.position];
+/// Weighs in what is special to actions: whose they are, and what they do.
+fn with_bonuses(mut hits: Vec<Hit>, request: &Request, connectors: &[Arc<Synced>]) -> Vec<Hit> {
     let are_named: Vec<_> = connectors.iter().map(|it| request.names(it.slug()) || request.names(it.name())).collect();
-    for hit in &mut hits {
-        let synced = &connectors[hit.collection];
+    for Hit { collection, position, score } in &mut hits {
+        let synced = &connectors[*collection];
         let bonuses = [
-            (are_named[hit.collection], NAMED_CONNECTOR_BONUS),
-            (request.wants(role(hit).effect), WANTED_EFFECT_BONUS),
-            (request.is_name_of(synced.slug(), &synced.description.actions[hit.position].name), EXACT_NAME_BONUS),
+            (are_named[*collection], NAMED_CONNECTOR_BONUS),
+            (request.wants(synced.words().roles[*position].effect), WANTED_EFFECT_BONUS),
+            (request.is_name_of(synced.slug(), &synced.description.actions[*position].name), EXACT_NAME_BONUS),
         ];
-        hit.score += bonuses.iter().filter(|(is_due, _)| *is_due).map(|(_, bonus)| bonus).sum::<f32>();
-    }
-    let mut hits = best_first(hits);
-
-    // A request says "the album Mojito" where the action for it takes an id, so it takes another action to get that.
-    let finder_for = |hits: &[Hit], hit: &Hit| {
-        role(hit).needs.iter().find_map(|kind| {
-            let finds = |at: &usize| hits[*at].collection == hit.collection && role(&hits[*at]).finds(kind, role(hit));
-            (0..hits.len()).filter(finds).min_by_key(|at| role(&hits[*at]).is_search() != request.has_proper_name)
-        })
-    };
-    let mut free_place = LEADING_HITS;
-    for leading in 0..LEADING_HITS.min(hits.len()) {
-        let finder = finder_for(&hits, &hits[leading]).filter(|at| *at >= free_place);
-        if let Some(at) = finder.filter(|_| free_place < LEADING_HITS + MAX_FINDERS) {
-            hits[free_place..=at].rotate_right(1);
-            free_place += 1;
-        }
+        *score += bonuses.iter().filter(|(is_due, _)| *is_due).map(|(_, bonus)| bonus).sum::<f32>();
     }
     hits
+}
+
+/// A request says "the album Mojito" where the action for it takes an id, so another action has to come first.
+fn with_finders(mut places: Vec<Place>, request: &Request, connectors: &[Arc<Synced>]) -> Vec<Place> {
+    let finder_for = |&(connector, position): &Place| {
+        let roles = &connectors[connector].words().roles;
+        let ranked = places.iter().filter(|place| place.0 == connector).map(|place| place.1);
+        // The request need not mention what a finder finds, so those that were not ranked are candidates too.
+        let candidates = ranked.chain(0..roles.len());
+        roles[position].needs.iter().find_map(|kind| {
+            let finders = candidates.clone().filter(|at| roles[*at].finds(kind, &roles[position]));
+            Some((connector, finders.min_by_key(|at| roles[*at].is_search() != request.has_proper_name)?))
+        })
+    };
+    let finders: Vec<_> = places.iter().take(LEADING_HITS + MAX_FINDERS).filter_map(finder_for).collect();
+    let rest = places.split_off(LEADING_HITS.min(places.len()));
+    for finder in finders {
+        if places.len() < LEADING_HITS + MAX_FINDERS && !places.contains(&finder) {
+            places.push(finder);
+        }
+    }
+    let placed = places.clone();
+    places.extend(rest.into_iter().filter(|place| !placed.contains(place)));
+    places
 }

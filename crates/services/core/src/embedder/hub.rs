@@ -142,7 +142,9 @@ impl Repository {
 
     fn scratch_file(&self) -> Result<NamedTempFile> {
         let folder = self.folder()?;
-        let file = fs::create_dir_all(&folder).and_then(|()| NamedTempFile::new_in(&folder));
+        // With the usual mode, and not a temporary file's private one, since a cache can be shared.
+        let create = |()| tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path));
+        let file = fs::create_dir_all(&folder).and_then(create);
         Ok(file.map_err(|cause| format!("cannot write in {} ({cause})", folder.display()))?)
     }
 

@@ -63,7 +63,7 @@ async fn a_connector_or_an_action_that_is_named_comes_first() -> TestResult {
 async fn the_action_that_gives_an_id_follows_the_best_hits_that_need_it() -> TestResult {
     let workspace = shop(|_| {}).await?;
     for (query, finder) in
-        [("reviews of the product Blue Kettle", "shop.search_products"), ("product reviews", "shop.list_products")]
+        [("reviews of the Blue Kettle", "shop.search_products"), ("product reviews", "shop.list_products")]
     {
         let found = workspace.search(query).await?;
         assert!(found[..3].iter().all(|tool| tool.ends_with("_reviews")), "{found:?}");
