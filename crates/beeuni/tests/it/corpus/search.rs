@@ -108,6 +108,6 @@ async fn an_everyday_request_finds_its_action_among_thousands() -> TestResult {
         |count| mean(&Vec::from_iter(places.iter().map(|place| f64::from(place.is_some_and(|it| it < count)))));
     println!("of {} requests, first: {:.3}, in the first five: {:.3}", places.len(), share_within(1), share_within(5));
     assert_eq!(searcher.first_five("send an email").await?[0], "resend POST /emails");
-    assert!(share_within(1) >= 0.6 && share_within(5) >= 0.8);
+    assert!(share_within(1) >= 0.7 && share_within(5) >= 0.8);
     searcher.workspace.server.finish().await
 }

@@ -78,7 +78,8 @@ impl Connectors {
             let collections = searched.iter().zip(&vectors);
             let collections =
                 collections.map(|(it, vectors)| Collection { index: &it.words().index, vectors: vectors.as_deref() });
-            let (hits, request) = (score(&query, meaning.as_ref(), &collections.collect::<Vec<_>>()), Request::new(&query));
+            let (hits, request) =
+                (score(&query, meaning.as_ref(), &collections.collect::<Vec<_>>()), Request::new(&query));
             let hits = best_first(with_bonuses(hits, &request, &searched));
             with_finders(hits.iter().map(|hit| (hit.collection, hit.position)).collect(), &request, &searched)
         });
