@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{
     Connectors,
-    accounts::Account,
+    accounts::{Account, missing_scope},
     credential::Credential,
     exchange::{Failure, TIME_LIMIT},
     preview::preview,
@@ -109,6 +109,9 @@ fn answered(synced: &Synced, risk: Risk, answer: Answer) -> CallResult {
                 "Its redirect was not followed. If it has moved, correct the connector's address.".into()
             }
             Some(401) => connect_again(synced.slug()),
+            Some(403) if let Some(scope) = header(&header::WWW_AUTHENTICATE).as_deref().and_then(missing_scope) => {
+                format!("It needs the scope `{scope}`. Add that to the connector's `auth.scopes`, and connect again.")
+            }
             Some(429 | 503) => "Wait, for as long as `retry_after` says if it is there, and call again.".into(),
             _ => "Its reply is in `data`.".into(),
         };

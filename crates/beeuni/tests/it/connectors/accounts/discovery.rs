@@ -110,3 +110,12 @@ async fn a_public_server_gives_a_url_as_its_client_id_where_it_cannot_register()
     );
     workspace.server.finish().await
 }
+
+#[tokio::test]
+async fn a_call_that_lacks_a_scope_names_it() -> TestResult {
+    let challenge = r#"Bearer error="insufficient_scope", scope="issues:read""#;
+    let service = Service::start(move |_| reply(403, &[("www-authenticate", challenge)], "")).await?;
+    let workspace = Workspace::with_tracker(&service, "").await?;
+    assert!(workspace.failed_call("tracker.list_issues", json!({})).await?.contains("needs the scope `issues:read`"));
+    workspace.server.finish().await
+}

@@ -1,5 +1,7 @@
 //! The official conformance suite. Its other scenarios need fixture tools, or features that Beeuni does not offer.
 
+use beeuni_api::users::{SESSION_COOKIE, SignIn};
+
 use super::{
     programs::{Dialogue, free_port},
     sign_in::{approve, authorization_url},
@@ -61,5 +63,30 @@ async fn both_authorization_scenarios_pass() -> TestResult {
         &report,
         &["authorization-server-metadata-endpoint: 1 passed, 0 failed", "authorization-code-grant: 1 passed, 0 failed"],
     );
+    server.finish().await
+}
+
+/// One wants a fixed URL as the client's id, and the other a second sign-in with nobody there to approve it.
+const CLIENT_BASELINE: &str = "client: [auth/basic-cimd, auth/scope-step-up]";
+
+#[tokio::test]
+async fn a_connector_passes_the_client_scenarios_of_authorization() -> TestResult {
+    let server = TestServer::start_with(|serve| _ = serve.args(["--allow-private-host", "localhost"])).await?;
+    let mira = server.sign_up("mira").await?;
+    let project = mira.create_project("shop").await?;
+    mira.push_files(&project, &[("beeuni.yaml", crate::connectors::ALLOW_ALL)]).await?;
+    let session = server.anonymous().call(SignIn { email: mira.email.clone(), password: PASSWORD.into() }).await?;
+
+    let mut home = Home::new()?;
+    home.variables = vec![
+        ("BEEUNI_URL", server.url.clone()),
+        ("BEEUNI_COOKIE", format!("{SESSION_COOKIE}={}", session.token.expose())),
+        ("BEEUNI_PROJECT_ID", project.project_id.to_string()),
+    ];
+    fs::write(home.folder.path().join("baseline.yml"), CLIENT_BASELINE)?;
+    fs::write(home.folder.path().join("connector.mjs"), include_str!("connector.mjs"))?;
+    let choice = ["client", "--suite", "auth", "--command", "node connector.mjs", "--timeout", "150000"];
+    let report = home.run("conformance", &[&choice[..], &["--expected-failures", "baseline.yml"]].concat()).await?;
+    assert_mentions(&report, &["auth/metadata-default", "auth/pre-registration"]);
     server.finish().await
 }

@@ -117,7 +117,15 @@ impl Connectors {
         let public = |id| Client { token_url, id, secret: None, uses_basic: None, registered_in: None, resource };
         if let Some(client) = self.registered(project_id, &server.token_url).await?.first() {
             let secret = self.secret_of(client, &server.token_url)?;
-            return Ok(Client { secret, registered_in: Some(project_id), ..public(client.client_id.clone()) });
+            let offered = &server.metadata.token_endpoint_auth_methods_supported;
+            let uses_basic =
+                (lists(offered, "client_secret_basic") && !lists(offered, "client_secret_post")).then_some(true);
+            return Ok(Client {
+                secret,
+                uses_basic,
+                registered_in: Some(project_id),
+                ..public(client.client_id.clone())
+            });
         }
         let next_step = format!(
             "A manager registers an OAuth client with the service, and enters it on the connector's page or with \

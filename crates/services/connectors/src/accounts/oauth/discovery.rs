@@ -52,6 +52,11 @@ fn parameter<'a>(challenge: &'a str, wanted: &str) -> Option<&'a str> {
     }
 }
 
+/// What a service says that a token lacks (RFC 6750).
+pub(crate) fn missing_scope(challenge: &str) -> Option<&str> {
+    parameter(challenge, "scope").filter(|_| parameter(challenge, "error") == Some("insufficient_scope"))
+}
+
 /// The name goes between the origin and the path.
 fn well_known(url: &Url, name: &str) -> String {
     format!("{}/.well-known/{name}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))

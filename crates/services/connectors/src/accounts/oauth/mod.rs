@@ -12,6 +12,7 @@ use std::{sync::Arc, time::Duration};
 use beeuni_api::{Problem, connections::CALLBACK_PATH};
 use beeuni_core::{Routes, credentials::hash};
 use beeuni_manifest::{Auth, AuthType, Source};
+pub(crate) use discovery::missing_scope;
 use serde::Deserialize;
 pub(super) use tokens::Renewal;
 use url::Url;
