@@ -28,7 +28,7 @@ pub struct Settings {
     #[arg(long, env = "BEEUNI_KEY_FILE", value_name = "FILE")]
     pub key_file: Option<PathBuf>,
 
-    /// A private host, *.domain or CIDR, with an optional port, that imports and providers may reach. Repeatable
+    /// A private host, *.domain or CIDR, with an optional port, that connectors, imports and providers may reach. Repeatable
     #[arg(long, env = "BEEUNI_ALLOW_PRIVATE_HOST", value_name = "HOST", value_delimiter = ',')]
     pub allow_private_host: Vec<HostRule>,
 
@@ -47,7 +47,7 @@ pub struct Settings {
     pub mcp: crate::mcp::McpSettings,
 
     #[command(flatten)]
-    pub catalogue: beeuni_connectors::catalogue::CatalogueSettings,
+    pub catalogue: beeuni_connectors::CatalogueSettings,
 
     /// For tests: a file that says how many seconds the clock runs ahead
     #[arg(long, hide = true)]

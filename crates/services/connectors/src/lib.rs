@@ -1,27 +1,27 @@
 //! Connectors: their actions, accounts, approvals and catalogue.
 
-pub mod accounts;
+mod accounts;
 mod approvals;
 mod attachments;
 mod call;
-pub mod catalogue;
+mod catalogue;
 mod composio;
-pub mod credential;
+mod credential;
 mod declarations;
 mod detours;
-pub mod exchange;
+mod exchange;
 mod graphql;
 mod index;
 mod listing;
 mod mcp;
 mod policy;
 mod preview;
-pub mod provider;
+mod provider;
 mod run;
 mod select;
 mod shelf;
-pub mod sync;
-pub mod synced;
+mod sync;
+mod synced;
 
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ use beeuni_projects::Projects;
 use beeuni_sandboxes::SandboxHost;
 use tokio::sync::Semaphore;
 
-use crate::catalogue::CatalogueSettings;
+pub use crate::catalogue::CatalogueSettings;
 use crate::shelf::Shelf;
 
 /// Each may hold a tree of some hundred megabytes.

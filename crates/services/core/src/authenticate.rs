@@ -31,6 +31,7 @@ pub struct Caller {
     name: Option<String>,
     project_ids: Option<Vec<ProjectId>>,
     pub(crate) read_only: bool,
+    pub(crate) is_model_made: bool,
     expires_at: Option<Timestamp>,
     last_used_at: Option<Timestamp>,
 }
@@ -45,7 +46,7 @@ impl Caller {
     ) -> Result<Arc<Self>> {
         const USER: Sql = sql!(
             "SELECT user_id, email, account_id, is_operator, CAST($2 AS TEXT) AS kind, CAST($3 AS TEXT) AS name,
-                    TRUE AS read_only
+                    TRUE AS read_only, FALSE AS is_model_made
              FROM users WHERE user_id = $1"
         );
         Ok(Arc::new(db.one(USER, params![user_id, kind, app_name]).await?))
@@ -124,7 +125,7 @@ impl Core {
     async fn find_credential(&self, token: &str) -> Result<Option<Arc<Caller>>, Problem> {
         const FIND: Sql = sql!(
             "SELECT user_id, email, account_id, is_operator, kind, credential_id, session_id, name, project_ids,
-                    read_only, expires_at, last_used_at
+                    read_only, is_model_made, expires_at, last_used_at
              FROM credentials JOIN users USING (user_id) WHERE token_hash = $1"
         );
         let found = self.db.recall(FIND, params![Blob(&credentials::hash(token))]).await;

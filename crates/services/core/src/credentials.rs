@@ -30,6 +30,8 @@ pub struct NewCredential<'a> {
     pub session_id: Option<SessionId>,
     pub narrowing: Narrowing,
     pub expires_at: Option<Timestamp>,
+    /// Keeps a model from making itself a token that passes for a person.
+    pub is_model_made: bool,
 }
 
 impl NewCredential<'_> {
@@ -43,16 +45,17 @@ impl NewCredential<'_> {
             session_id: None,
             narrowing: Narrowing::default(),
             expires_at: None,
+            is_model_made: false,
         }
     }
 
     pub async fn issue(self, tx: &Tx, now: Timestamp) -> Result<(CredentialId, Plaintext)> {
         const INSERT: Sql = sql!(
             "INSERT INTO credentials (token_hash, credential_id, kind, user_id, name, consent_id, session_id,
-                                      project_ids, read_only, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+                                      project_ids, read_only, created_at, expires_at, is_model_made)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
         );
-        let Self { kind, user_id, name, consent_id, session_id, narrowing, expires_at } = self;
+        let Self { kind, user_id, name, consent_id, session_id, narrowing, expires_at, is_model_made } = self;
         let id = CredentialId::generate();
         let token = random_token(match kind {
             CredentialKind::BrowserSession => "beeuni_web_",
@@ -62,7 +65,7 @@ impl NewCredential<'_> {
         });
         let (hash, projects, read_only) = (hash(token.expose()), narrowing.project_ids.map(Json), narrowing.read_only);
         let row =
-            params![Blob(&hash), id, kind, user_id, name, consent_id, session_id, projects, read_only, now, expires_at];
+            params![Blob(&hash), id, kind, user_id, name, consent_id, session_id, projects, read_only, now, expires_at, is_model_made];
         tx.execute(INSERT, row).await?;
         Ok((id, token))
     }

@@ -17,4 +17,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0006_connector_accounts",
     "0007_approvals",
     "0008_embeddings",
+    "0009_tokens_made_by_models",
 };

@@ -37,7 +37,8 @@ async fn create_token(core: Arc<Core>, Call { proof, input, writer, .. }: Call<C
         let detail = format!("You have {MAX_TOKENS} tokens, which is the limit. Remove one with `beeuni tokens rm`.");
         return Err(Problem::conflict(detail).into());
     }
-    let credential = NewCredential { name: Some(&name), expires_at, ..NewCredential::of(KIND, user_id) };
+    let is_model_made = !writer.is_by_person();
+    let credential = NewCredential { name: Some(&name), expires_at, is_model_made, ..NewCredential::of(KIND, user_id) };
     let (token_id, token) = credential.issue(&tx, now).await?;
     tx.commit(token_id).await?;
     Ok(NewToken { token_id, name: name.to_string(), token, expires_at })

@@ -5,6 +5,8 @@ use beeuni_api::{
     declarations::RemoveConnector,
     policy::{AddRule, Effect, Fallback, GetPolicy, Rule, SetPolicy},
     projects::UpdateProject,
+    review::{AnswerApproval, Verdict},
+    tokens::CreateToken,
 };
 use serde_json::json;
 
@@ -57,6 +59,26 @@ impl Guarded {
 /// The tracker's description, with a name for its deletion that no rule matches.
 fn renamed(server: &str) -> String {
     format!("{}servers: [{{ url: \"{server}\" }}]\n", TRACKER.replace("deleteIssue", "tidy"))
+}
+
+#[tokio::test]
+async fn a_token_that_a_model_made_is_no_person_even_outside_mcp() -> TestResult {
+    let mut guarded = Guarded::by(POLICY).await?;
+    let (here, project_id) = (&guarded.here, guarded.here.project.project_id);
+    let made = here.mcp.call("beeuni", json!({ "args": ["tokens", "new", "first", "--json"] })).await?;
+    let first = here.server.client(made["json"]["token"].as_str().unwrap());
+    let second = first.call(CreateToken { name: "second".parse()?, expires_at: None }).await?.token;
+
+    let held = here.call("tracker.create_issue", json!({ "body": { "title": "Bees" } })).await?;
+    let approval_id = held["approval_id"].as_str().unwrap().parse()?;
+    for client in [first, here.server.client(second.expose())] {
+        client.call(GetPolicy { project_id }).await?;
+        let answer = AnswerApproval { approval_id, verdict: Verdict::Approve, note: None, always: None };
+        assert_eq!(status(client.call(answer).await), 403);
+    }
+    guarded.checkout = Checkout::of(&here.project, second.expose()).await?;
+    guarded.refuses_push(&[("beeuni.yaml", &guarded.manifest.replace("block", "allow"))], "policy").await?;
+    guarded.finish().await
 }
 
 #[tokio::test]

@@ -32,7 +32,7 @@ impl Writer {
     pub fn is_by_person(&self) -> bool {
         use CredentialKind::{BrowserSession, PersonalAccessToken};
         let record = self.0.record.lock();
-        let kind = record.caller.as_ref().map(|caller| caller.kind);
+        let kind = record.caller.as_ref().filter(|caller| !caller.is_model_made).map(|caller| caller.kind);
         record.mcp_tool.is_none() && matches!(kind, Some(BrowserSession | PersonalAccessToken))
     }
 
