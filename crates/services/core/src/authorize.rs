@@ -189,7 +189,9 @@ pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, request: &
     let refuse = |detail: String| Err(Problem::forbidden(detail).with_code("credential_not_allowed"));
     if allowed == Credentials::Human && (caller.is_model_made || request.extensions().get::<McpTool>().is_some()) {
         let next_step = "Ask a person to do it in the web app, or in a terminal of their own.";
-        return refuse(format!("No call through MCP may do this, whatever its token, nor may a token that was made there. {next_step}"));
+        return refuse(format!(
+            "No call through MCP may do this, whatever its token, nor may a token that was made there. {next_step}"
+        ));
     }
     let channel = Channel::of(request);
     let (is_admitted, next_step) = match allowed {

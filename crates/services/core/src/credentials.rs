@@ -64,8 +64,20 @@ impl NewCredential<'_> {
             CredentialKind::SessionToken => SESSION_TOKEN_PREFIX,
         });
         let (hash, projects, read_only) = (hash(token.expose()), narrowing.project_ids.map(Json), narrowing.read_only);
-        let row =
-            params![Blob(&hash), id, kind, user_id, name, consent_id, session_id, projects, read_only, now, expires_at, is_model_made];
+        let row = params![
+            Blob(&hash),
+            id,
+            kind,
+            user_id,
+            name,
+            consent_id,
+            session_id,
+            projects,
+            read_only,
+            now,
+            expires_at,
+            is_model_made
+        ];
         tx.execute(INSERT, row).await?;
         Ok((id, token))
     }
