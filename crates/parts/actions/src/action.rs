@@ -30,6 +30,8 @@ pub type Definitions = HashMap<String, Box<RawValue>>;
 pub struct Action {
     /// Without the connector's slug.
     pub name: String,
+    /// What its vendor calls it, from which `name` is made.
+    pub written_name: String,
     pub risk: Risk,
     /// One short line.
     pub summary: String,

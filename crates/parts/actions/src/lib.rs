@@ -17,6 +17,7 @@ mod wording;
 
 pub use action::{Action, Binding, Definitions, Description, Skipped};
 pub use files::{ATTACHMENT_KEY, File, Files};
+pub use naming::GivenName;
 pub use operation::{Encoding, HttpOperation, Location, Parameter, RequestBody, Style};
 pub use schema::Validators;
 pub use tools::Tool;

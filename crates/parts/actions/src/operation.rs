@@ -15,13 +15,15 @@ pub struct HttpOperation {
     pub parameters: Vec<Parameter>,
     /// Filled from the argument `body`.
     pub body: Option<RequestBody>,
+    /// Whether a last value that spans segments may be empty, as for a top folder, and be no other operation's request.
+    pub has_root: bool,
     /// The media types that a successful reply can have.
     pub accepts: Vec<String>,
 }
 
 impl HttpOperation {
     pub(crate) fn new(method: Method, path: String) -> Self {
-        Self { method, path, base_url: None, parameters: Vec::new(), body: None, accepts: Vec::new() }
+        Self { method, path, base_url: None, parameters: Vec::new(), body: None, has_root: false, accepts: Vec::new() }
     }
 }
 
@@ -76,11 +78,20 @@ pub struct RequestBody {
     pub file_fields: Vec<String>,
     /// A multipart or raw form that the operation also takes, for a call that carries a file.
     pub with_files: Option<Box<RequestBody>>,
+    /// A JSON Patch that the operation takes beside a merge patch, for a call whose body is a list.
+    pub with_steps: Option<Box<RequestBody>>,
 }
 
 impl RequestBody {
     pub(crate) fn new(media_type: &str) -> Self {
         let media_type = media_type.to_owned();
-        Self { media_type, is_required: false, encodings: BTreeMap::new(), file_fields: Vec::new(), with_files: None }
+        Self {
+            media_type,
+            is_required: false,
+            encodings: BTreeMap::new(),
+            file_fields: Vec::new(),
+            with_files: None,
+            with_steps: None,
+        }
     }
 }

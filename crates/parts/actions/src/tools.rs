@@ -37,7 +37,17 @@ impl Description {
                 Ok(schema) => {
                     let Wording { summary, description: text } = Wording::new("", &text, &name);
                     let binding = Binding::Tool(name.clone());
-                    let action = Action { name, risk, summary, description: text, tags: Vec::new(), schema, binding };
+                    let (written_name, name) = (name, String::new());
+                    let action = Action {
+                        name,
+                        written_name,
+                        risk,
+                        summary,
+                        description: text,
+                        tags: Vec::new(),
+                        schema,
+                        binding,
+                    };
                     description.actions.push(action);
                 }
                 Err(cause) => description.skipped.push(Skipped { operation: name, cause }),

@@ -36,6 +36,7 @@ const HEADERS: [&str; 9] = [
 pub fn describe(base: &Url) -> Description {
     let action = |(method, risk, purpose): (Method, Risk, &str)| Action {
         name: method.as_str().to_ascii_lowercase(),
+        written_name: method.to_string(),
         risk,
         summary: format!("{purpose} anything in this API, with an HTTP {method} request"),
         description: format!("Sends an HTTP {method} request to a path below {}.", &base[..Position::AfterPath]),

@@ -19,7 +19,7 @@ apps:
 
   - id: outlook
     name: Outlook Mail
-    description: Read, draft and send email in a Microsoft 365 inbox. Actions take your address as `user-id`.
+    description: Read, draft and send email in a Microsoft 365 inbox. Actions take your address as `user-id`. To send, create a message and then send that draft.
     docs_url: https://github.com/microsoftgraph/msgraph-sdk-powershell/blob/HEAD/openApiDocs/v1.0/Mail.yml
     oauth_client: microsoft
     connector:

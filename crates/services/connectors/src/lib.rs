@@ -14,6 +14,7 @@ mod graphql;
 mod index;
 mod listing;
 mod mcp;
+mod names;
 mod policy;
 mod preview;
 mod provider;

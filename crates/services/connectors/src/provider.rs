@@ -117,7 +117,12 @@ impl Connectors {
             }
         };
         let fetched = within(DESCRIBE_LIMIT, fetching).await;
-        self.import(connector, credential.map_or(fetched.clone(), |credential| credential.mask_fetched(fetched))?).await
+        self.import(
+            project,
+            connector,
+            credential.map_or(fetched.clone(), |credential| credential.mask_fetched(fetched))?,
+        )
+        .await
     }
 
     async fn download(&self, url: &Url, credential: Option<&Credential>) -> Result<Bytes, Failure> {
@@ -129,10 +134,21 @@ impl Connectors {
         }
     }
 
-    pub(crate) async fn import(&self, connector: &Connector, bytes: Bytes) -> Result<Described, Failure> {
+    pub(crate) async fn import(
+        &self,
+        project: &ProjectState,
+        connector: &Connector,
+        bytes: Bytes,
+    ) -> Result<Described, Failure> {
+        let unread = |_| Failure::Refused("Its description could not be read.".into());
+        let earlier = self.given_names(project.project_id, &connector.slug).await.map_err(unread)?;
         let connector = connector.clone();
-        let imported = self.heavy(move || Ok(Described { description: read(&connector, &bytes)?.into(), bytes })).await;
-        imported.unwrap_or_else(|_| Err("Its description could not be read.".into())).map_err(Failure::Refused)
+        let imported = self.heavy(move || {
+            let mut description = read(&connector, &bytes)?;
+            description.keep_names(&earlier);
+            Ok(Described { description: description.into(), bytes })
+        });
+        imported.await.map_err(unread)?.map_err(Failure::Refused)
     }
 
     pub(crate) async fn perform(

@@ -17,6 +17,7 @@ use crate::{
     Connectors,
     credential::Credential,
     exchange::{Failure, TIME_LIMIT},
+    names,
     provider::Described,
     shelf::Turn,
     synced::{Row, Synced},
@@ -141,7 +142,7 @@ impl Connectors {
             match shelved.filter(|old| (&old.row.declared, &old.row.described) == (&row.declared, &row.described)) {
                 Some(unchanged) => unchanged.description.clone(),
                 None => match self.core.db.optional(STORED, params![row.connector_id]).await? {
-                    Some(bytes) => self.import(connector, bytes).await.map_or_else(
+                    Some(bytes) => self.import(project, connector, bytes).await.map_or_else(
                         |failure| {
                             row.error = Some(failure.to_string());
                             Arc::default()
@@ -244,6 +245,9 @@ impl Connectors {
             if let Ok(described) = &outcome {
                 tx.execute(KEEP, params![id, Blob(&described.bytes)]).await?;
             }
+        }
+        if let Ok(described) = &outcome {
+            names::store(&tx, id, &described.description).await?;
         }
         tx.commit().await?;
         match outcome {

@@ -18,4 +18,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0007_approvals",
     "0008_embeddings",
     "0009_tokens_made_by_models",
+    "0010_action_names",
 };

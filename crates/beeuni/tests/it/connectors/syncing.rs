@@ -22,6 +22,33 @@ async fn a_push_of_the_description_changes_the_actions_at_once() -> TestResult {
 }
 
 #[tokio::test]
+async fn a_name_and_its_rules_stay_with_their_operation_when_a_rival_is_added() -> TestResult {
+    let service = Service::echoing().await?;
+    let policy = "policy: { rules: [{ match: tracker.create_issue, action: allow }] }";
+    let mut workspace = Workspace::with_tracker(&service, policy).await?;
+    let args = json!({ "body": { "title": "Footer" } });
+    let path =
+        workspace.tool("describe_connector_action", json!({ "tool": "tracker.create_issue" })).await?["path"].take();
+
+    // Not even a sync that fails in between loses the names.
+    workspace.push(&[("specs/tracker.yaml", "{")]).await?;
+    assert_eq!(workspace.connector("tracker").await?["action_count"], 0);
+    let rivalled = TRACKER.replace("paths:\n", "paths:\n  /wipe: { post: { operationId: create_issue } }\n");
+    workspace.push(&[("specs/tracker.yaml", &rivalled)]).await?;
+    for is_restarted in [false, true] {
+        if is_restarted {
+            workspace.server.kill().await?;
+            workspace.server.launch().await?;
+        }
+        assert_eq!(workspace.connector("tracker").await?["action_count"], 5);
+        let described = workspace.tool("describe_connector_action", json!({ "tool": "tracker.create_issue" })).await?;
+        assert_eq!(described["path"], path);
+        assert_eq!(workspace.call("tracker.create_issue", args.clone()).await?["status"], "ok");
+    }
+    workspace.server.finish().await
+}
+
+#[tokio::test]
 async fn a_description_at_a_url_is_fetched_once_and_kept_until_a_sync_works() -> TestResult {
     let published = Arc::new(Mutex::new((200, TRACKER.to_owned())));
     let served = published.clone();

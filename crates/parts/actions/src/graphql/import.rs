@@ -157,7 +157,16 @@ fn action(operation: Operation, definitions: &mut Definitions) -> Action {
         definitions.entry(name).or_insert_with(|| to_text(&select_schema(service, result)));
     }
     let (schema, tags) = (to_text(&schema), vec![operation.keyword.into()]);
-    Action { name, risk, summary, description, tags, schema, binding: Binding::Graphql(operation.into()) }
+    Action {
+        name: String::new(),
+        written_name: name,
+        risk,
+        summary,
+        description,
+        tags,
+        schema,
+        binding: Binding::Graphql(operation.into()),
+    }
 }
 
 fn select_schema(service: &Service, result: &Type) -> Value {

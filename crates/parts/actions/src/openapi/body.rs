@@ -18,6 +18,7 @@ use crate::{
 };
 
 const FORM: &str = "application/x-www-form-urlencoded";
+const JSON_PATCH: &str = "application/json-patch+json";
 
 /// One of the media types in which an operation takes its body.
 struct Offer<'d> {
@@ -31,6 +32,8 @@ struct Offer<'d> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Json,
+    /// Kubernetes merges lists by their items' names with this, where a plain merge patch drops all that is left out.
+    StrategicMergePatch,
     MergePatch,
     OtherJson,
     Form,
@@ -87,6 +90,12 @@ impl<'d> Importer<'d, '_> {
                 schema = json!({"anyOf": [schema, self.body_schema(other, &Value::Null)?]});
             }
         }
+        let steps = offers.iter().find(|offer| media::essence(offer.media_type) == JSON_PATCH);
+        if let Some(steps) = steps.filter(|_| matches!(best.kind, Kind::StrategicMergePatch | Kind::MergePatch)) {
+            body.with_steps = Some(Box::new(self.request_body(steps, is_required)?));
+            let step = json!({"type": "object", "required": ["op", "path"]});
+            schema = json!({"anyOf": [schema, {"type": "array", "items": step, "description": "A JSON Patch."}]});
+        }
         Ok(Some((body, schema)))
     }
 
@@ -104,10 +113,13 @@ impl<'d> Importer<'d, '_> {
     fn offer(&self, media_type: &'d str, schema: &'d Value, encodings: &'d Value) -> Offer<'d> {
         let (media_type, kind) = match (media::essence(media_type).as_str(), Media::of(media_type)) {
             (JSON, _) => (media_type, Kind::Json),
-            ("*/*" | "application/*", _) if schema.is_null() || self.schemas.takes_files(schema) => {
+            ("*/*" | "application/*", _)
+                if schema.is_null() || schema["type"] == "string" || self.schemas.takes_files(schema) =>
+            {
                 (media_type, Kind::Raw)
             }
             ("*/*" | "application/*" | "application/*+json", _) => (JSON, Kind::Json),
+            ("application/strategic-merge-patch+json", _) => (media_type, Kind::StrategicMergePatch),
             ("application/merge-patch+json", _) => (media_type, Kind::MergePatch),
             (_, Media::Json) => (media_type, Kind::OtherJson),
             (_, Media::Form) => (media_type, Kind::Form),
@@ -129,6 +141,7 @@ impl<'d> Importer<'d, '_> {
             encodings: encodings.collect::<Result<_, String>>()?,
             file_fields: if offer.kind == Kind::Multipart { self.file_fields(offer.schema)? } else { Vec::new() },
             with_files: None,
+            with_steps: None,
         })
     }
 
@@ -195,6 +208,7 @@ impl<'d> Importer<'d, '_> {
             encodings: encodings.clone(),
             file_fields: file_fields.clone(),
             with_files: None,
+            with_steps: None,
         };
         let mut body = as_type(if is_multipart { MULTIPART_FORM } else { FORM });
         // Slack says only in words that a field is a file.

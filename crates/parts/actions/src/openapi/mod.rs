@@ -6,14 +6,17 @@ mod parameters;
 mod security;
 mod servers;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use beeuni_manifest::{Auth, Declaration, quoted};
 use http::Method;
 use serde_json::Value;
 use url::Url;
 
-use self::{operation::Operation, servers::Servers};
+use self::{
+    operation::{Operation, shape},
+    servers::Servers,
+};
 use crate::{
     Definitions, Description, Skipped,
     document::{self, Document, Node, scalar_text},
@@ -53,6 +56,7 @@ pub fn import(bytes: &[u8], source: Source<'_>) -> Result<Description, String> {
         auth: source.declaration.auth.as_ref().or(auth.as_ref()),
         declaration: source.declaration,
         shared_parameters: HashMap::new(),
+        read_paths: operations.iter().filter(|one| one.method == Method::GET).map(|one| shape(one.path)).collect(),
     };
     let mut actions = Vec::with_capacity(operations.len());
     for operation in &operations {
@@ -78,6 +82,8 @@ struct Importer<'d, 'o> {
     declaration: &'o Declaration,
     /// A reference to the schema of each parameter that operations share, by that parameter's address.
     shared_parameters: HashMap<*const Value, Value>,
+    /// The [`shape`] of each path that has a GET.
+    read_paths: HashSet<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

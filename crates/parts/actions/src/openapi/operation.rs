@@ -88,6 +88,8 @@ impl<'d> Importer<'d, '_> {
             base_url: self.servers.of(operation)?,
             parameters,
             body,
+            has_root: *method == Method::GET
+                && parent(path).is_some_and(|parent| !self.read_paths.contains(&shape(parent))),
             accepts: owned(self.accepts(node)),
         };
 
@@ -101,7 +103,8 @@ impl<'d> Importer<'d, '_> {
         }
         let id = scalar_text(node.field("operationId")).filter(|id| id.contains(char::is_alphanumeric));
         Ok(Action {
-            name: id.unwrap_or_else(|| format!("{method} {path}")),
+            name: String::new(),
+            written_name: id.unwrap_or_else(|| format!("{method} {path}")),
             risk: match *method {
                 Method::GET => Risk::Read,
                 Method::DELETE => Risk::Destructive,
@@ -147,6 +150,18 @@ impl<'d> Importer<'d, '_> {
         let successes = successes.filter_map(|(_, response)| self.document.follow(response).ok());
         short_texts(successes.flat_map(|response| response.entries_of("content")).map(|(media_type, _)| media_type))
     }
+}
+
+/// What comes before a last segment that is a placeholder.
+fn parent(path: &str) -> Option<&str> {
+    path.rsplit_once("/{")
+        .filter(|(_, last)| last.find('}').is_some_and(|end| end + 1 == last.len()))
+        .map(|(parent, _)| parent)
+}
+
+/// The same for all paths that differ only by the names in their braces, a query or the slashes at their ends.
+pub(super) fn shape(path: &str) -> String {
+    path.split(['?', '#']).next().unwrap_or_default().trim_matches('/').split(['{', '}']).step_by(2).collect()
 }
 
 /// The first few of `texts`, each once.

@@ -19,6 +19,7 @@ use crate::{
 
 /// Descriptions such as Slack's demand the credential once more under such a name, and no caller has it.
 const CREDENTIAL_NAMES: [&str; 3] = ["token", "access_token", "oauth_token"];
+const TIMESTAMP_HINT: &str = "If you got it as a string, pass that string, since a number loses its last zeros.";
 
 /// A parameter as the description has it. In Swagger 2.0 it may also be the body, or a field of a form.
 pub(super) struct Declared<'d> {
@@ -38,6 +39,11 @@ impl<'d> Declared<'d> {
 
     fn is_form(&self) -> bool {
         members(&self.source["content"]).any(|(media_type, _)| Media::of(media_type) == Media::Form)
+    }
+
+    /// Slack calls a message's id, such as `1700000000.000100`, a number, and then compares it as text.
+    fn is_timestamp_number(&self) -> bool {
+        self.schema()["type"] == "number" && matches!(self.name.rsplit('_').next(), Some("ts" | "timestamp"))
     }
 
     /// Whether its slashes are the path's own, as GitHub, Azure and Google each say it.
@@ -90,6 +96,7 @@ impl<'d> Importer<'d, '_> {
                 "querystring" if one.is_form() => Location::Query,
                 "header" => Location::Header,
                 "cookie" => Location::Cookie,
+                "" => return Err(format!("Its parameter {} has no `in`.", quoted(&one.name))),
                 place => {
                     return Err(format!("Its parameter {} cannot be sent in {}.", quoted(&one.name), quoted(place)));
                 }
@@ -132,6 +139,10 @@ impl<'d> Importer<'d, '_> {
         let mut schema = self.argument_schema(parameter.schema(), &parameter.source["description"])?;
         if is_set(&parameter.source["deprecated"]) && schema.is_object() {
             schema["deprecated"] = true.into();
+        }
+        if parameter.is_timestamp_number() {
+            let description = format!("{} {TIMESTAMP_HINT}", schema["description"].as_str().unwrap_or_default());
+            schema["description"] = description.trim().into();
         }
         if parameter.is_shared {
             schema = self.schemas.define(&parameter.name, &schema);

@@ -63,13 +63,14 @@ fn fields(value: &Value, content_type: &str, bytes: &[u8]) -> Result<Vec<(String
     })
 }
 
-/// The operation's form for files, where the call has files that fit it.
+/// The operation's form for files or for a list, where the call has those.
 fn choose<'a>(declared: &'a RequestBody, value: &Value) -> &'a RequestBody {
     let fits = |other: &&RequestBody| match Media::of(&other.media_type) {
         Media::Multipart => has_file_fields(value),
         _ => attachment_id(value).is_some(),
     };
-    declared.with_files.as_deref().filter(fits).unwrap_or(declared)
+    let steps = declared.with_steps.as_deref().filter(|_| value.is_array());
+    declared.with_files.as_deref().filter(fits).or(steps).unwrap_or(declared)
 }
 
 fn has_file_fields(value: &Value) -> bool {

@@ -66,7 +66,7 @@ pub fn build(
     // Descriptions tell operations on one path apart with a fixed query, or with a fragment that is never sent.
     let template = operation.path.split('#').next().unwrap_or_default();
     let (template, fixed_query) = template.split_once('?').unwrap_or((template, ""));
-    let path = path::fill(template, &given)?;
+    let path = path::fill(template, &given, operation.has_root)?;
     let mut query = Vec::from_iter(base.query().filter(|query| !query.is_empty()).map(str::to_owned));
     query.extend(path::fixed_query(fixed_query, &given));
     let fixed =

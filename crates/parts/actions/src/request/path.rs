@@ -16,7 +16,7 @@ const ALLOWED_IN_PATH: &str = "/!$&'()*+,;=:@%";
 const MAX_DECODINGS: usize = 4;
 
 /// The path below the base, which is empty or starts with `/`.
-pub(super) fn fill(template: &str, given: &Given) -> Result<String, String> {
+pub(super) fn fill(template: &str, given: &Given, has_root: bool) -> Result<String, String> {
     let path = expand(template, |placeholder| {
         // `{+name}` at Google and `{name+}` at Amazon stand for several segments.
         let name = placeholder.trim_matches(['+', '*']);
@@ -26,7 +26,8 @@ pub(super) fn fill(template: &str, given: &Given) -> Result<String, String> {
         let escape = if spans_segments { Escape::KeepSlashes } else { Escape::All };
         let text = style::single(name, value, &parameter.encoding, escape);
         let text = text.trim_start_matches('/');
-        if text.is_empty() {
+        let is_last = || template.find(&format!("{{{placeholder}}}")) == template.rfind('{');
+        if text.is_empty() && !(has_root && spans_segments && is_last()) {
             return Err(format!("`{}` is part of the path, so it cannot be empty.", parameter.argument));
         }
         refuse_detours(&format!("`{}`", parameter.argument), text)?;

@@ -120,7 +120,9 @@ impl<'d, 'o> Converter<'d, 'o> {
             Ok(None) => return,
             Err(cause) => return drop(schema.insert("$comment".into(), format!("Not checked: {cause}").into())),
         };
-        let may_be_closed = is_closed(target) || ["$ref", "anyOf", "oneOf"].iter().any(|key| target.get(key).is_some());
+        let may_be_closed = is_closed(target)
+            || self.limits_other_fields(target)
+            || ["$ref", "anyOf", "oneOf"].iter().any(|key| target.get(key).is_some());
         let is_opened = place.part_of.is_some() && may_be_closed;
         let name = self.names.entry((std::ptr::from_ref(target), is_opened)).or_insert_with(|| {
             let name = free_name(source["$ref"].as_str().unwrap_or_default(), self.definitions);
@@ -174,6 +176,17 @@ impl<'d, 'o> Converter<'d, 'o> {
         self.dialect.is_openapi && self.parts(field, &["allOf"]).into_iter().any(|part| is_set(&part["readOnly"]))
     }
 
+    /// Generators for Java and .NET, Microsoft Graph's among them, write their `Object` so.
+    fn is_any_value(&self, further: &Value) -> bool {
+        self.dialect.is_openapi && further["type"] == "object" && members(further).count() == 1
+    }
+
+    /// Whether it has fields of its own, and a schema for all others.
+    fn limits_other_fields(&self, source: &Value) -> bool {
+        let further = &source["additionalProperties"];
+        source.get("properties").is_some() && members(further).next().is_some() && !self.is_any_value(further)
+    }
+
     fn add_object_rules(&self, source: &'d Value, place: Place<'d>, schema: &mut Map<String, Value>) {
         let mut required = distinct_names(&source["required"]);
         if !required.is_empty() {
@@ -190,6 +203,12 @@ impl<'d, 'o> Converter<'d, 'o> {
             } else if source["additionalProperties"] == false || !combines_others(source) {
                 schema.entry("additionalProperties").or_insert(false.into());
             }
+        }
+        // The fields of the other parts would count as further ones.
+        if self.is_any_value(&source["additionalProperties"])
+            || (place.part_of.is_some() && self.limits_other_fields(source))
+        {
+            schema.shift_remove("additionalProperties");
         }
         if !required.is_empty() {
             schema.insert("required".into(), required.into());

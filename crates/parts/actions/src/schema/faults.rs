@@ -25,6 +25,7 @@ const MAX_ALTERNATIVES: usize = 3;
 /// Through how many definitions and choices a fault is traced, each on the stack.
 const MAX_DESCENTS: usize = 80;
 const MAX_FAULT_CHARS: usize = 1_000;
+const NUMBER_LIMITS: [&str; 5] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 
 #[derive(Clone)]
 pub(super) struct Fault {
@@ -131,15 +132,25 @@ impl<'a> Explainer<'a> {
             _ if is_attachment && takes_file_as_body && place.depth() == 1 && place.argument() == "body" => true,
             Kind::BacktrackLimitExceeded { .. } => true,
             Kind::Pattern { .. } | Kind::MinLength { .. } | Kind::MaxLength { .. } => is_attachment,
-            // A JavaScript client can send a long id only as a string, and in a parameter that makes no difference.
+            // A string keeps digits that a JavaScript client's number loses, and as text the two are sent alike.
             Kind::Type { .. } => {
-                let mut parameters = self.operation.into_iter().flat_map(|operation| &operation.parameters);
-                value.as_str().is_some_and(is_long_integer)
-                    && types(schema).iter().any(|name| name == "integer" || name == "number")
-                    && parameters.any(|one| one.argument == place.argument() && one.encoding.media_type.is_none())
+                let takes = |wanted: &str| types(schema).iter().any(|name| name == wanted);
+                let is_bounded = members(schema).any(|(keyword, _)| NUMBER_LIMITS.contains(&keyword.as_str()));
+                let text = value.as_str().unwrap_or_default();
+                let is_long = is_long_integer(text) && (takes("integer") || takes("number"));
+                (is_long || (is_decimal(text) && takes("number") && !is_bounded)) && self.is_sent_as_text(place)
             }
             _ => false,
         }
+    }
+
+    /// Whether it is in a parameter, or is a field of a form.
+    fn is_sent_as_text(&self, place: &Place) -> bool {
+        let Some(HttpOperation { parameters, body, .. }) = self.operation else { return false };
+        let is_form =
+            body.as_ref().is_some_and(|body| matches!(Media::of(&body.media_type), Media::Form | Media::Multipart));
+        (is_form && place.argument() == "body" && place.depth() == 2)
+            || parameters.iter().any(|one| one.argument == place.argument() && one.encoding.media_type.is_none())
     }
 
     /// The faults under the form that the caller most likely meant. `None` if the value is like none of them.
@@ -193,4 +204,10 @@ fn is_long_integer(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text);
     digits.bytes().all(|digit| digit.is_ascii_digit())
         && digits.parse::<f64>().is_ok_and(|size| size >= MAX_EXACT_INTEGER)
+}
+
+fn is_decimal(text: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|digit| digit.is_ascii_digit());
+    let parts = text.strip_prefix('-').unwrap_or(text).split_once('.');
+    parts.is_some_and(|(whole, fraction)| is_digits(whole) && is_digits(fraction))
 }

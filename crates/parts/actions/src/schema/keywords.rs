@@ -15,6 +15,10 @@ pub(super) fn convert(source: &Value) -> Map<String, Value> {
     if forms.any(|form| self::types(&form["type"]).iter().any(|name| !types.contains(name))) {
         types.clear();
     }
+    // Kubernetes says so of a port or a count, and in Swagger 2.0 can only call it a string.
+    if source["format"] == "int-or-string" || is_set(&source["x-kubernetes-int-or-string"]) {
+        types = vec!["integer", "string"];
+    }
     let choices = choices(source, &types);
     if !types.is_empty() && !types.contains(&"null") && is_nullable(source) {
         types.push("null");

@@ -5,6 +5,7 @@
 mod addresses;
 mod checks;
 mod files;
+mod habits;
 mod names;
 mod operations;
 mod shown;

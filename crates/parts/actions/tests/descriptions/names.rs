@@ -47,8 +47,36 @@ fn a_tool_that_is_listed_twice_or_has_no_name_is_skipped() {
     assert_eq!((description.actions.len(), description.skipped.len()), (2, 2));
 }
 
+#[test]
+fn an_operation_keeps_its_name_when_it_moves_and_when_its_rival_goes() {
+    let mut earlier = Vec::new();
+    for (paths, expected) in [
+        ("/a: { get: { operationId: run } }", &["run"][..]),
+        ("/b: { put: { operationId: run } }, /a: { get: { operationId: run } }", &["run_843e62", "run"]),
+        ("/b: { put: { operationId: run } }, /v2/a: { get: { operationId: run } }", &["run_843e62", "run"]),
+        ("/b: { put: { operationId: run } }", &["run_843e62"]),
+    ] {
+        let mut description = import(format!("openapi: 3.0.0\npaths: {{ {paths} }}"));
+        description.keep_names(&earlier);
+        assert_eq!(names(&description), expected, "{paths}");
+        earlier = description.given_names();
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
+
+    #[test]
+    fn no_tool_that_is_added_changes_or_takes_a_name(
+        written in prop::collection::vec("[abAB_]{1,3}", 1..30),
+        added in prop::collection::vec("[abAB_]{1,3}", 1..30),
+    ) {
+        let of = |written: &[String]| Description::of_tools(written.iter().map(|name| tool(name, Value::Null)));
+        let (first, mut later) = (of(&written), of(&[written, added].concat()));
+        later.keep_names(&first.given_names());
+        prop_assert_eq!(&names(&later)[..first.actions.len()], names(&first));
+        prop_assert_eq!(BTreeSet::from_iter(names(&later)).len(), later.actions.len());
+    }
 
     #[test]
     fn names_are_unique_whatever_the_order_and_whatever_else_is_added(

@@ -13,6 +13,20 @@ fn old_and_faulty_keywords_leave_a_right_value_possible() {
         ("{ type: String, enum: [1, 2] }", json!("1"), json!("3")),
         ("{ type: array, enum: [a, b], items: { type: string } }", json!(["a"]), json!([1])),
         ("{ type: object, oneOf: [{ type: string }, { type: array }] }", json!("a"), json!(1)),
+        ("{ type: string, format: int-or-string }", json!(8080), json!(true)),
+        ("{ type: string, x-kubernetes-int-or-string: true }", json!(8080), json!(1.5)),
+        (
+            "{ properties: { a: { type: string } }, additionalProperties: { type: object } }",
+            json!({ "@type": "t" }),
+            json!({ "a": 1 }),
+        ),
+        ("{ additionalProperties: { type: object, required: [b] } }", json!({ "a": { "b": 1 } }), json!({ "a": 1 })),
+        ("{ $ref: '#/s/schemas/Labels' }", json!({ "a": "a" }), json!({ "a": 1 })),
+        (
+            "{ allOf: [{ $ref: '#/s/schemas/Labels' }, { properties: { a: { type: integer } } }] }",
+            json!({ "a": 1 }),
+            json!({ "id": "1" }),
+        ),
         ("{ type: int64, minimum: 0, exclusiveMinimum: true }", json!(1), json!(0)),
         ("{ type: integer, minimum: 9, maximum: 1, multipleOf: 0, required: true }", json!(5), json!("5")),
         ("{ type: string, format: date-time }", json!("2024-01-31"), json!(1)),
@@ -41,6 +55,7 @@ fn old_and_faulty_keywords_leave_a_right_value_possible() {
             "
     Body: {schema}
     a/b c: {{ type: boolean }}
+    Labels: {{ properties: {{ id: {{ type: integer }} }}, additionalProperties: {{ type: string }} }}
     Base: {{ type: object, additionalProperties: false, properties: {{ id: {{ readOnly: true }}, name: {{ type: string }} }} }}"
         ));
         let shown = jsonschema::draft202012::new(&input_schema(&description)).unwrap();
