@@ -7,6 +7,7 @@ const PROCESS: Runner = Runner::Process { add_own: |root| root, wraps_help: fals
 /// The words that a shell would pass on, less a redirection.
 fn argv(line: &str) -> Vec<OsString> {
     let line = line.replace("$SESSION", beeuni_api::SessionId::generate().as_str());
+    let line = line.replace("$APPROVAL", beeuni_api::ApprovalId::generate().as_str());
     shell_words::split(&line).unwrap().into_iter().take_while(|word| word != "<").map(OsString::from).collect()
 }
 
