@@ -89,6 +89,8 @@ types! {
         status: ReviewStatus,
         /// For an approval, its `tool`.
         title: String,
+        /// For an approval, the start of its arguments, on one line. It is too little to judge the call by.
+        gist: String,
         project_id: ProjectId,
         project_name: String,
         /// The email of the person on whose behalf it was asked.
@@ -116,7 +118,7 @@ types! {
         call: HeldCall,
         /// Only a manager other than `requested_by` can approve it.
         needs_second_person: bool,
-        /// Whether the person who reads this is one who can approve it now.
+        /// Whether whoever reads this can approve it now. No app, session or MCP client can.
         can_approve: bool,
         created_at: Timestamp,
         /// When the wait for an answer ends, and then when the answer stops counting.

@@ -13,6 +13,7 @@ await walk(async (page) => {
   await inspect(page, "approval-hostile");
 
   await follow(page, "Review");
+  await sees(row(page, "the app Editor"), "title: ");
   await inspect(page, "review");
   await row(page, "the app Editor").getByRole("link").click();
   await inspect(page, "approval");

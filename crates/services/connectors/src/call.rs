@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use crate::{
     Connectors,
     approvals::Asked,
+    exchange::TIME_LIMIT,
     provider::{self, Prepared},
     select::Selector,
     sync::declared,
@@ -56,7 +57,7 @@ impl Connectors {
             let detail = format!("This session's agent does not list {slug} under `connectors`. Do not try again.");
             return Ok(CallResult::denied(Denial::AgentNotAllowed, detail));
         }
-        let synced = self.connector_of(&project, slug).await?;
+        let synced = self.completed_for(self.connector_of(&project, slug).await?, caller.user_id, TIME_LIMIT).await?;
         let action = synced.action(name)?;
         let tool = synced.tool(action);
         writer.name_target(&tool);

@@ -53,7 +53,7 @@ impl Connectors {
         Ok(original.map(|original| original.slug()).map(|original| {
             format!(
                 "{slug} leads to the service of {original}, which the policy restricts, and no person declared it. \
-                 Use {original}, or ask a manager to remove {slug} and add it themselves."
+                 Use {original}, or ask a manager to check {slug} and edit it in beeuni.yaml (a new `name` will do)."
             )
         }))
     }

@@ -5,15 +5,16 @@ use std::{fmt, io::Read, time::Duration};
 use beeuni_net::Incoming;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::{Connectors, credential::Credential};
+use crate::{Connectors, credential::Credential, room::Room};
 
 /// Leaves an MCP client's 55 s enough room to hear what became of the call.
 pub const TIME_LIMIT: Duration = Duration::from_secs(45);
 pub const MAX_REPLY_BYTES: usize = 16 << 20;
+const BLOCK_BYTES: usize = 32 << 10;
 const MAX_REDIRECTS: usize = 5;
 /// Some services, such as GitHub, refuse a request that has none.
 const USER_AGENT: &str = concat!("Beeuni/", env!("CARGO_PKG_VERSION"));
@@ -163,14 +164,25 @@ fn harmless(headers: &HeaderMap) -> HeaderMap {
 }
 
 pub async fn read_whole(response: Response<Incoming>, max_bytes: usize) -> Result<Response<Bytes>, Failure> {
-    let (parts, body) = response.into_parts();
+    let (parts, mut body) = response.into_parts();
     let failed = |how: String| Failure::Unfinished(format!("The service answered {}, but {how}.", parts.status));
     let too_large = || failed(format!("with more than the limit of {} KiB", max_bytes >> 10));
-    let mut bytes = match Limited::new(body, max_bytes).collect().await {
-        Ok(collected) => collected.to_bytes(),
-        Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
-        Err(error) => return Err(failed(format!("its reply broke off ({error})"))),
-    };
+    // In blocks, since one buffer that grows leaves as much again behind it.
+    let (mut blocks, mut length, mut room) = (Vec::<Vec<u8>>::new(), 0, Room::default());
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| failed(format!("its reply broke off ({error})")))?;
+        let chunk = frame.into_data().unwrap_or_default();
+        length += chunk.len();
+        if length > max_bytes {
+            return Err(too_large());
+        }
+        room.grow_to(length).await;
+        match blocks.last_mut().filter(|block| block.len() < BLOCK_BYTES) {
+            Some(block) => block.extend_from_slice(&chunk),
+            None => blocks.push(chunk.into()),
+        }
+    }
+    let mut bytes = blocks.concat();
     // Some compress without being asked.
     if !bytes.is_empty() && parts.headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding == "gzip") {
         let mut plain = Vec::new();
@@ -178,7 +190,7 @@ pub async fn read_whole(response: Response<Incoming>, max_bytes: usize) -> Resul
         if unpacked.map_err(|error| failed(format!("its reply does not unpack ({error})")))? > max_bytes {
             return Err(too_large());
         }
-        bytes = plain.into();
+        bytes = plain;
     }
-    Ok(Response::from_parts(parts, bytes))
+    Ok(Response::from_parts(parts, bytes.into()))
 }

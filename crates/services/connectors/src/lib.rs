@@ -18,6 +18,8 @@ mod names;
 mod policy;
 mod preview;
 mod provider;
+mod resync;
+mod room;
 mod run;
 mod select;
 mod shelf;

@@ -14,10 +14,12 @@ use beeuni_api::{
 use beeuni_core::{Call, Caller, Result, Routes};
 use beeuni_manifest::AuthType;
 use beeuni_projects::ProjectState;
+use futures_util::future::try_join_all;
 
 use crate::{
     Connectors,
-    sync::declared,
+    exchange::TIME_LIMIT,
+    sync::{LIST_PATIENCE, declared},
     synced::{Synced, split_tool},
 };
 
@@ -54,6 +56,16 @@ impl Connectors {
         self.connector_of(project, slug).await
     }
 
+    /// The same, with the actions that only the caller's account can fetch.
+    pub async fn with_actions(
+        self: &Arc<Self>,
+        caller: &Caller,
+        project: &ProjectState,
+        slug: &str,
+    ) -> Result<Arc<Synced>> {
+        self.completed_for(self.visible(caller, project, slug).await?, caller.user_id, TIME_LIMIT).await
+    }
+
     /// The one that is named, or else all that the caller may use.
     async fn chosen(
         self: &Arc<Self>,
@@ -61,10 +73,12 @@ impl Connectors {
         project: &ProjectState,
         slug: Option<&str>,
     ) -> Result<Vec<Arc<Synced>>> {
-        match slug.filter(|slug| !slug.is_empty()) {
-            Some(slug) => Ok(vec![self.visible(caller, project, slug).await?]),
-            None => self.connectors_of(project, self.reach(caller, project).await?).await,
+        if let Some(slug) = slug.filter(|slug| !slug.is_empty()) {
+            return Ok(vec![self.with_actions(caller, project, slug).await?]);
         }
+        let connectors = self.connectors_of(project, self.reach(caller, project).await?).await?;
+        try_join_all(connectors.into_iter().map(|synced| self.completed_for(synced, caller.user_id, LIST_PATIENCE)))
+            .await
     }
 
     /// `in_full` adds the operations that were skipped.
@@ -140,7 +154,7 @@ async fn search_actions(service: Arc<Connectors>, call: Call<SearchActions>) -> 
 async fn describe_action(service: Arc<Connectors>, call: Call<DescribeAction>) -> Result<ActionDetails> {
     let (slug, name) = split_tool(&call.input.tool)?;
     let project = service.projects.state(call.proof.project_id).await?;
-    let synced = service.visible(call.proof.caller(), &project, slug).await?;
+    let synced = service.with_actions(call.proof.caller(), &project, slug).await?;
     let action = synced.action(name)?;
     call.writer.name_target(synced.tool(action));
     let (method, path) = match &action.binding {

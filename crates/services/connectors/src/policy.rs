@@ -126,7 +126,7 @@ async fn explain_call(
 ) -> Result<Explanation> {
     let (project, mut args) = (service.projects.state(proof.project_id).await?, input.args.unwrap_or_default());
     let (slug, name) = split_tool(&input.tool)?;
-    let synced = service.visible(proof.caller(), &project, slug).await?;
+    let synced = service.with_actions(proof.caller(), &project, slug).await?;
     let action = synced.action(name)?;
     let (tool, risk) = (synced.tool(action), action.risk);
     writer.name_target(&tool);

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{
     Connectors,
-    accounts::{Account, missing_scope},
+    accounts::{Account, how_to_connect, missing_scope},
     credential::Credential,
     exchange::{Failure, TIME_LIMIT},
     preview::preview,
@@ -21,6 +21,9 @@ use crate::{
 };
 
 const MAX_HEADER_BYTES: usize = 2000;
+const SHAPE_CHARS: usize = 600;
+const ONLY_A_PREVIEW: &str = "This is a preview of the data. Ask the service for less at once, or `select` the part \
+                              that you need. Never repeat a change only to see more.";
 
 impl Connectors {
     /// The result has the whole data, with the credential masked.
@@ -39,8 +42,8 @@ impl Connectors {
             outcome.unwrap_or_else(|_| Err(Failure::timed_out(TIME_LIMIT)))
         };
         let word = |outcome: Result<Answer, Failure>| match outcome {
-            Ok(answer) => answered(synced, risk, answer),
-            Err(failure) => failed(synced, risk, &failure),
+            Ok(answer) => answered(synced, account, risk, answer),
+            Err(failure) => failed(synced, account, risk, &failure),
         };
         let Some(account) = account else { return Ok(word(attempt(prepared, None).await)) };
 
@@ -71,6 +74,12 @@ impl Connectors {
                 selector.zip(result.data.as_deref()).filter(|_| result.status == CallStatus::Ok)
             {
                 match selector.apply(data) {
+                    // Its shape saves a second call, which for a change would be a second change.
+                    Ok(selected) if selected.get() == "[]" => {
+                        let (shape, _) = preview(data, SHAPE_CHARS);
+                        result.detail = Some(format!("The call ran, and `select` matches nothing in: {shape}"));
+                        result.data = Some(selected);
+                    }
                     Ok(selected) => result.data = Some(selected),
                     Err(cause) => result.detail = Some(format!("The call ran, but {cause}, so `data` is unselected.")),
                 }
@@ -78,6 +87,7 @@ impl Connectors {
             if let Some(data) = result.data.take() {
                 let (data, is_truncated) = preview(&data, MAX_DATA_CHARS);
                 (result.data, result.data_truncated) = (Some(data), is_truncated);
+                result.detail = result.detail.or_else(|| is_truncated.then(|| ONLY_A_PREVIEW.into()));
             }
             result
         })
@@ -85,11 +95,12 @@ impl Connectors {
     }
 }
 
-fn connect_again(slug: &str) -> String {
-    format!("Connect an account that it accepts, with `connect_connector` or `beeuni connectors connect {slug}`.")
+fn connect_again(synced: &Synced, account: Option<&Account>) -> String {
+    let cause = if account.is_some() { "It does not accept this account." } else { "It wants an account." };
+    format!("{cause} {}", how_to_connect(synced.slug(), account))
 }
 
-fn answered(synced: &Synced, risk: Risk, answer: Answer) -> CallResult {
+fn answered(synced: &Synced, account: Option<&Account>, risk: Risk, answer: Answer) -> CallResult {
     let Answer { is_error, complaint, is_partial, http_status, headers, data } = answer;
     let header = |name: &HeaderName| {
         let values: Vec<_> = headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
@@ -108,7 +119,7 @@ fn answered(synced: &Synced, risk: Risk, answer: Answer) -> CallResult {
             Some(300..=399) => {
                 "Its redirect was not followed. If it has moved, correct the connector's address.".into()
             }
-            Some(401) => connect_again(synced.slug()),
+            Some(401) => connect_again(synced, account),
             Some(403) if let Some(scope) = header(&header::WWW_AUTHENTICATE).as_deref().and_then(missing_scope) => {
                 format!("It needs the scope `{scope}`. Add that to the connector's `auth.scopes`, and connect again.")
             }
@@ -130,13 +141,13 @@ fn answered(synced: &Synced, risk: Risk, answer: Answer) -> CallResult {
 
 const LOOK_FIRST: &str = "The call may have run: check with the service before you repeat it.";
 
-fn failed(synced: &Synced, risk: Risk, failure: &Failure) -> CallResult {
+fn failed(synced: &Synced, account: Option<&Account>, risk: Risk, failure: &Failure) -> CallResult {
     let may_have_run = risk != Risk::Read && matches!(failure, Failure::Unfinished(_));
     let next_step = match failure {
         _ if may_have_run => LOOK_FIRST.into(),
         Failure::Refused(_) => "The call did not run.".into(),
         Failure::Unreachable(_) => "The call did not run. Try again later.".into(),
-        Failure::Unauthorized(_) => connect_again(synced.slug()),
+        Failure::Unauthorized(_) => connect_again(synced, account),
         Failure::Unfinished(_) => "Try again, or ask for less at once.".into(),
     };
     CallResult { detail: Some(format!("{failure} {next_step}")), may_have_run, ..CallResult::new(CallStatus::Error) }

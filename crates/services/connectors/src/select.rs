@@ -14,8 +14,6 @@ const MAX_NESTING: i32 = 5;
 /// Each takes about 100 bytes in a tree.
 const MAX_VALUES: usize = 1_000_000;
 const MAX_STEPS: usize = 20_000_000;
-/// About how many times a further `..` goes over each value.
-const TYPICAL_DEPTH: usize = 16;
 
 pub struct Selector {
     path: JsonPath,
@@ -46,7 +44,7 @@ impl Selector {
     /// The list of what matches. The error ends a sentence.
     pub(crate) fn apply(&self, data: &RawValue) -> Result<Box<RawValue>, String> {
         let values = json::tokens(data.get()).filter(|token| matches!(*token, "," | "[" | "{")).count() + 1;
-        if values > MAX_VALUES || self.steps(values) > MAX_STEPS {
+        if values > MAX_VALUES || self.steps(values, depth(data.get())) > MAX_STEPS {
             return Err("its data has too many values for this `select`".into());
         }
         let exact: String = json::tokens(data.get()).map(without_rounding).collect();
@@ -64,13 +62,22 @@ impl Selector {
         RawValue::from_string(format!("[{}]", matches.join(","))).map_err(|error| error.to_string())
     }
 
-    /// At worst. A union repeats what follows it, and a `$` in a filter goes over all the data for each value.
-    fn steps(&self, values: usize) -> usize {
+    /// At worst. A union repeats what follows it, a further `..` goes over a value once for each level above it, and
+    /// a `$` in a filter goes over all the data for each value.
+    fn steps(&self, values: usize, depth: usize) -> usize {
         let unions = self.text.split('[').map(|selectors| selectors.matches(',').count() + 1);
-        let descents = self.text.matches("..").skip(1).map(|_| TYPICAL_DEPTH);
+        let descents = self.text.matches("..").skip(1).map(|_| depth);
         let roots = self.text.split('$').skip(2).filter(|rest| rest.starts_with(['.', '['])).map(|_| values);
         unions.chain(descents).chain(roots).fold(values, usize::saturating_mul)
     }
+}
+
+fn depth(json: &str) -> usize {
+    let depths = json::tokens(json).scan(0_usize, |depth, token| {
+        *depth = *depth + usize::from(matches!(token, "[" | "{")) - usize::from(matches!(token, "]" | "}"));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 fn nesting(path: &str) -> i32 {
@@ -125,6 +132,8 @@ mod tests {
         let nested = format!("{}0{}", "[".repeat(30), "]".repeat(30));
         assert!(selected(&"[0,0,0,0]".repeat(30), &nested).unwrap_err().contains("too many values"));
         assert!(selected(&format!("{}{}", "[?@".repeat(30), "]".repeat(30)), &nested).unwrap_err().contains("levels"));
+        let deep = format!("{}0{}", "[".repeat(120), "]".repeat(120));
+        assert!(selected(&"..*".repeat(5), &deep).unwrap_err().contains("too many values"));
         let wide = format!("[{}0]", "0,".repeat(9999));
         assert!(selected("$[?$[?$[?@==1]]]", &wide).unwrap_err().contains("too many values"));
     }

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How long one slow service may hold up a list of them all.
-const LIST_PATIENCE: Duration = Duration::from_secs(15);
+pub(crate) const LIST_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Of all that the description depends on, so that a new display name keeps the actions.
 fn declared_hash(Connector { declaration, source, .. }: &Connector) -> Bytes {
@@ -53,11 +53,6 @@ pub fn declared<'a>(project: &'a ProjectState, slug: &str) -> Result<&'a Connect
 
 fn changed_meanwhile(slug: &str) -> Problem {
     Problem::conflict(format!("The connector {slug} changed meanwhile. Try again."))
-}
-
-fn assemble(project: &ProjectState, connector: &Connector, row: Row, description: Arc<Description>) -> Synced {
-    let (project_id, account_id, index) = (project.project_id, project.account_id, Default::default());
-    Synced { id: row.connector_id, project_id, account_id, connector: connector.clone(), row, description, index }
 }
 
 impl Connectors {
@@ -95,7 +90,7 @@ impl Connectors {
         tokio::time::timeout(patience, loading).await.unwrap_or_else(|_| {
             let error = Some("Its sync is still going on. Try again shortly.".into());
             let row = Row { error, described: None, synced_at: None, ..row };
-            Ok(Ok(assemble(project, connector, row, Arc::default()).into()))
+            Ok(Ok(Synced::new(project, connector, row, Arc::default()).into()))
         })?
     }
 
@@ -124,8 +119,7 @@ impl Connectors {
         if row.declared == Some(declared_hash(&connector)) {
             return self.restore(&turn, &project, &connector, row).await;
         }
-        let outcome = self.describe(&project, &connector, None).await;
-        self.store(&turn, &project, &connector, outcome).await
+        self.sync_in_turn(&turn, &project, &connector, None).await
     }
 
     /// From what is stored, with no request to the service.
@@ -152,10 +146,14 @@ impl Connectors {
                     None => Arc::default(),
                 },
             };
-        Ok(self.shelve(turn, assemble(project, connector, row, description)))
+        Ok(self.shelve(turn, Synced::new(project, connector, row, description)))
     }
 
-    fn shelve(self: &Arc<Self>, turn: &Turn, synced: Synced) -> Arc<Synced> {
+    fn shelve(self: &Arc<Self>, turn: &Turn, mut synced: Synced) -> Arc<Synced> {
+        let before = self.shelf.get(synced.project_id, synced.slug());
+        if let Some(before) = before.filter(|before| before.row.declared == synced.row.declared) {
+            synced.tried_accounts = before.tried_accounts.clone();
+        }
         let synced = self.shelf.put(turn, synced);
         self.start_indexing(&synced);
         synced
@@ -171,8 +169,20 @@ impl Connectors {
         let project = self.projects.state(project_id).await?;
         let connector = declared(&project, slug)?;
         let turn = self.shelf.turn(project_id, &connector.slug).await;
-        let outcome = self.describe(&project, connector, credential).await;
-        self.store(&turn, &project, connector, outcome).await
+        self.sync_in_turn(&turn, &project, connector, credential).await
+    }
+
+    pub(crate) async fn sync_in_turn(
+        self: &Arc<Self>,
+        turn: &Turn,
+        project: &ProjectState,
+        connector: &Connector,
+        credential: Option<&Credential>,
+    ) -> Result<Arc<Synced>> {
+        let outcome = self.describe(project, connector, credential).await;
+        let synced = self.store(turn, project, connector, outcome, credential.is_none()).await?;
+        synced.tried_accounts.lock().extend(credential.map(|credential| credential.account_id));
+        Ok(synced)
     }
 
     /// For a failure that came after its sync had given up waiting.
@@ -185,7 +195,7 @@ impl Connectors {
         let turn = self.shelf.turn(project_id, &connector.slug).await;
         let project = self.projects.state(project_id).await?;
         if declared(&project, &connector.slug)? == connector {
-            self.store(&turn, &project, connector, Err(failure)).await?;
+            self.store(&turn, &project, connector, Err(failure), false).await?;
         }
         Ok(())
     }
@@ -200,7 +210,7 @@ impl Connectors {
         let turn = self.shelf.turn(project.project_id, &connector.slug).await;
         let outcome = self.describe(project, connector, None).await;
         commit(outcome.clone().map(|described| described.description)).await?;
-        self.store(&turn, project, connector, outcome).await
+        self.store(&turn, project, connector, outcome, true).await
     }
 
     async fn store(
@@ -209,6 +219,7 @@ impl Connectors {
         project: &ProjectState,
         connector: &Connector,
         outcome: Result<Described, Failure>,
+        was_asked_anonymously: bool,
     ) -> Result<Arc<Synced>> {
         const HOLD: Sql = sql!("UPDATE connectors SET slug = slug WHERE connector_id = $1");
         const NOTE: Sql = sql!(
@@ -251,7 +262,10 @@ impl Connectors {
         }
         tx.commit().await?;
         match outcome {
-            Ok(described) => Ok(self.shelve(turn, assemble(project, connector, row, described.description))),
+            Ok(described) => {
+                let synced = Synced::new(project, connector, row, described.description);
+                Ok(self.shelve(turn, Synced { was_asked_anonymously, ..synced }))
+            }
             Err(_) => self.restore(turn, project, connector, row).await,
         }
     }

@@ -1,17 +1,17 @@
 //! A connector as it stands now: what the default branch declares, and what its last sync found.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use beeuni_actions::{Action, Description};
-use beeuni_api::{AccountId, ConnectorId, Problem, ProjectId, Timestamp, excerpt};
-use beeuni_manifest::{Auth, AuthType, Connector, Provider, did_you_mean};
+use beeuni_api::{AccountId, ConnectorAccountId, ConnectorId, Problem, ProjectId, Timestamp, excerpt};
+use beeuni_manifest::{Auth, AuthType, Connector, Provider, Source, did_you_mean};
+use beeuni_projects::ProjectState;
 use bytes::Bytes;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use url::Url;
 
-use crate::composio;
-
-use crate::index::ActionIndex;
+use crate::{composio, index::ActionIndex};
 
 /// What the database knows of a connector. Before its first sync, that is only its identity.
 #[derive(Clone, Deserialize, PartialEq)]
@@ -38,9 +38,27 @@ pub struct Synced {
     /// Empty until a sync has worked.
     pub description: Arc<Description>,
     pub index: ActionIndex,
+    /// Whether its actions were just now fetched with no credential.
+    pub was_asked_anonymously: bool,
+    /// Those that this declaration has been synced with, so that one which fails is not tried at every call.
+    pub tried_accounts: Arc<Mutex<HashSet<ConnectorAccountId>>>,
 }
 
 impl Synced {
+    pub(crate) fn new(project: &ProjectState, connector: &Connector, row: Row, description: Arc<Description>) -> Self {
+        Self {
+            id: row.connector_id,
+            project_id: project.project_id,
+            account_id: project.account_id,
+            connector: connector.clone(),
+            row,
+            description,
+            index: Default::default(),
+            was_asked_anonymously: false,
+            tried_accounts: Arc::default(),
+        }
+    }
+
     pub fn slug(&self) -> &str {
         &self.connector.slug
     }
@@ -60,6 +78,11 @@ impl Synced {
     /// Whether it runs nothing without an account.
     pub fn needs_credential(&self) -> bool {
         self.auth().map_or(self.row.needs_credential, |auth| auth.kind != AuthType::None)
+    }
+
+    /// A document is, whereas a server may show more to someone that it knows.
+    pub fn is_same_for_everyone(&self) -> bool {
+        matches!(self.connector.source, Source::Openapi { .. } | Source::Http { .. })
     }
 
     /// Where its requests go. A `command` has none, nor has a description that names no server.

@@ -20,6 +20,8 @@ CREATE TABLE approvals (
     answered_at BIGINT,
     note TEXT,
     outcome TEXT,
+    -- The start of its arguments, for lists.
+    gist TEXT NOT NULL,
     -- JSON: what the person is shown. The long columns come last, where SQLite need not read through them.
     shown TEXT NOT NULL,
     -- Sealed JSON, kept until `expires_at`: the arguments as they came, and the result of the run.

@@ -23,13 +23,16 @@ async fn a_person_uploads_reads_and_answers_without_naming_a_project() -> TestRe
         beeuni review act $FIRST maybe
         beeuni review act $FIRST deny --note 'Not now'
         beeuni review act $FIRST approve
+        beeuni connectors call tracker.create_issue '{"body": {"title": "Crash\u202e"}}' --project Site 2>&1 | grep -c 'review act'
         beeuni connectors upload tracker notes.txt --project Site
         beeuni connectors upload tracker /dev/zero --project Site
         echo hello > notes.txt; beeuni connectors upload tracker notes.txt --project Site | tee ref
         echo '{"body": {"title": "Notes", "file": '$(cat ref)'}}' > args
         beeuni connectors call tracker.create_issue - --project Site --json < args | grep -o 'apr_[0-9a-z]*' | sort -u > id
+        beeuni connectors call tracker.create_issue - --project Site < args
         beeuni review show $(cat id) | tail -n +15
         beeuni review act $(cat id) approve --always
+        beeuni connectors call tracker.create_issue - --project Site < args > /dev/null
         beeuni review ls
         beeuni review ls --settled --limit 1
         "#

@@ -83,6 +83,11 @@ async fn long_data_is_a_preview_and_select_sees_all_of_it() -> TestResult {
     let last = json!({ "tool": "tracker.list_issues", "select": "$.issues[-2:].id" });
     let selected = workspace.tool("call_connector", last).await?;
     assert_eq!([&selected["data"], &selected["data_truncated"]], [&json!([4998, 4999]), &json!(null)]);
+
+    assert!(preview["detail"].as_str().unwrap().contains("`select`") && selected["detail"].is_null());
+    let missed = workspace.tool("call_connector", json!({ "tool": "tracker.list_issues", "select": "items" })).await?;
+    let detail = missed["detail"].as_str().unwrap();
+    assert!(missed["data"] == json!([]) && detail.contains(r#"{"issues":["#) && detail.len() < 2000, "{missed}");
     workspace.server.finish().await
 }
 

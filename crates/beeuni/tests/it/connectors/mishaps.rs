@@ -8,6 +8,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::sandbox::process_field;
 
 impl Workspace {
     async fn error_of(&self, action: &str, id: &str) -> TestResult<Value> {
@@ -51,6 +52,28 @@ async fn an_endless_a_swelling_or_a_broken_reply_is_an_error() -> TestResult {
     assert_says(&workspace.error_of("tracker.get_issue", "swelling").await?, "more than the limit", false);
     assert_says(&workspace.error_of("tracker.delete_issue", "broken").await?, "may have run", true);
     assert_eq!(service.received().len(), 3);
+    workspace.server.finish().await
+}
+
+#[tokio::test]
+async fn many_endless_replies_at_once_take_no_more_memory_than_a_few() -> TestResult {
+    const CALLS: usize = 64;
+    let all_asked = std::sync::Arc::new(tokio::sync::Barrier::new(CALLS));
+    let service = Service::start_async(move |_| {
+        let all_asked = all_asked.clone();
+        async move {
+            all_asked.wait().await;
+            reply(200, &[], Body::from_stream(stream::repeat(Bytes::from(vec![b' '; 1 << 16])).map(Ok)))
+        }
+    })
+    .await?;
+    let workspace = Workspace::with_tracker(&service, "").await?;
+    let calls = (0..CALLS).map(|_| workspace.error_of("tracker.get_issue", "1"));
+    for result in futures_util::future::try_join_all(calls).await? {
+        assert_says(&result, "more than the limit", false);
+    }
+    let peak_kib: u64 = process_field(workspace.server.pid(), "VmHWM").unwrap().trim_end_matches(" kB").parse()?;
+    assert!(peak_kib < 640 << 10, "{peak_kib} KiB, where {CALLS} whole replies are 1 GiB");
     workspace.server.finish().await
 }
 

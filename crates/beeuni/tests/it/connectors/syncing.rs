@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use beeuni_api::connectors::SyncConnector;
+use beeuni_api::{
+    ProjectRole,
+    connections::SetConnectorCredential,
+    connectors::{ListConnectors, SyncConnector},
+};
 use parking_lot::Mutex;
 use serde_json::json;
 
@@ -89,5 +93,59 @@ async fn a_connector_that_cannot_sync_says_why_and_leaves_the_others_working() -
     assert!(workspace.failed_call("wiki.search", json!({})).await?.contains("beeuni connectors sync wiki"));
     let found = workspace.tool("search_connector_actions", json!({ "query": "list issues" })).await?;
     assert_eq!(found["actions"][0]["tool"], "tracker.list_issues");
+    workspace.server.finish().await
+}
+
+#[tokio::test]
+async fn actions_that_an_edit_hid_come_back_for_the_first_caller_whose_account_works() -> TestResult {
+    let service = Service::start(|request| {
+        let message: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+        let tools = match (request.header("authorization"), request.path()) {
+            ("Bearer good-key", _) => json!([{ "name": "open" }, { "name": "private" }]),
+            ("", "/lax") => json!([{ "name": "open" }]),
+            _ => return reply(401, &[], ""),
+        };
+        let result = json!({ "protocolVersion": "2025-06-18", "tools": tools, "content": [] });
+        match message["method"].as_str() {
+            Some("server/discover") => reply(400, &[], ""),
+            _ => json_reply(200, &json!({ "jsonrpc": "2.0", "id": message["id"], "result": result })),
+        }
+    })
+    .await?;
+    let workspace = Workspace::open().await?;
+    let move_to = async |path: &str| {
+        let notes = format!("{{ provider: mcp, url: '{}/{path}', auth: bearer }}", service.url);
+        workspace.push(&[("beeuni.yaml", &format!("connectors:\n  notes: {notes}\n{ALLOW_ALL}"))]).await
+    };
+    move_to("first").await?;
+    let omar = workspace.server.sign_up("omar").await?;
+    workspace.ada.share_project(&workspace.project, &omar, ProjectRole::Member).await?;
+    let project_id = workspace.project.project_id;
+    for (person, key) in [(&workspace.ada, "good-key"), (&omar, "revoked-key")] {
+        let (connector, value) = ("notes".into(), key.into());
+        let (username, owner, label, fingerprint) = (None, None, None, None);
+        person
+            .call(SetConnectorCredential { project_id, connector, value, username, owner, label, fingerprint })
+            .await?;
+    }
+
+    move_to("second").await?;
+    let list = ListConnectors { project_id, connector: None };
+    assert_eq!(omar.call(list.clone()).await?.connectors[0].action_count, 0);
+    let refused = || {
+        service
+            .received()
+            .iter()
+            .filter(|it| it.method == "POST" && it.header("authorization").contains("revoked"))
+            .count()
+    };
+    let before = refused();
+    omar.call(list.clone()).await?;
+    assert_eq!(refused(), before);
+    assert_eq!(workspace.call("notes.private", json!({})).await?["status"], "ok");
+    assert_eq!(omar.call(list.clone()).await?.connectors[0].action_count, 2);
+
+    move_to("lax").await?;
+    assert_eq!(workspace.ada.call(list).await?.connectors[0].action_count, 2);
     workspace.server.finish().await
 }

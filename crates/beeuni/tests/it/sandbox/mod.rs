@@ -102,7 +102,7 @@ impl Bench {
     }
 }
 
-fn process_field(pid: u32, field: &str) -> Option<String> {
+pub fn process_field(pid: u32, field: &str) -> Option<String> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     Some(status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?.trim().into())
 }

@@ -158,11 +158,12 @@ async fn call(cli: &Cli, Call { call, reason, select }: Call) -> Result {
 fn describe(result: &CallResult, is_for_people: bool) -> View {
     let data =
         result.data.as_deref().map(|data| if is_for_people { json::indented(data.get()) } else { data.get().into() });
+    let held = result.approval_id.filter(|_| result.status == CallStatus::PendingApproval);
     let notes = [
         result.detail.clone(),
-        result.approval_id.map(|id| format!("To approve it here: `beeuni review act {id} approve`.")),
+        result.approval_url.clone(),
+        held.map(|id| format!("A person can also answer in their own terminal: `beeuni review act {id} approve`.")),
         result.replayed.then(|| "This is the stored result of the approved call, which did not run again.".into()),
-        result.data_truncated.then(|| "This is a preview. Add `--select` for the part that you need.".into()),
     ];
     notes.into_iter().flatten().fold(data.map(text).unwrap_or_default(), View::note)
 }

@@ -56,6 +56,7 @@ rows! {
         "For" => item.requested_by,
         "Via" => item.via,
         "Asked" => time(item.created_at),
+        "Arguments" => item.gist,
     }
     Approval: |approval| {
         "Id" => approval.approval_id,
@@ -104,7 +105,10 @@ async fn show(cli: &Cli, Show { id }: Show) -> Result {
         let view = with_section(view, "The request, without its credential", call.request);
         match approval.status {
             _ if approval.can_approve => view.note(format!("Answer with `beeuni review act {id} approve`, or `deny`.")),
-            ReviewStatus::Pending => view.note("Someone else must approve it. Send its link to a manager."),
+            ReviewStatus::Pending if approval.needs_second_person => {
+                view.note("Someone else must approve it. Send its link to a manager.")
+            }
+            ReviewStatus::Pending => view.note("You cannot approve it here. Give its link to a person who can."),
             _ => view,
         }
     })

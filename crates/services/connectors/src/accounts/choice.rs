@@ -21,9 +21,8 @@ impl Connectors {
         }
         let accounts = self.accounts(synced, user_id).await?;
         if accounts.is_empty() && synced.needs_credential() {
-            return Err(
-                not_connected(synced.slug(), &format!("{} has no account that you can use.", synced.slug())).into()
-            );
+            let slug = synced.slug();
+            return Err(not_connected(&format!("{slug} has no account that you can use."), slug, None).into());
         }
         let chosen = match (named.map(str::trim).filter(|name| !name.is_empty()), accounts.first()) {
             (Some(name), _) => find(synced, &accounts, name)?,
@@ -40,15 +39,25 @@ impl Connectors {
 impl Account {
     pub(super) fn unusable(&self, slug: &str, problem: &str) -> Problem {
         let (label, owner) = (excerpt(&self.label), self.owner());
-        not_connected(
-            slug,
-            &format!("The account {label} (owner: {owner}) of {slug} must be connected again. {problem}"),
-        )
+        let cause = format!("The account {label} (owner: {owner}) of {slug} must be connected again. {problem}");
+        not_connected(&cause, slug, Some(self))
     }
 }
 
-fn not_connected(slug: &str, cause: &str) -> Problem {
-    let next_step = format!("Give a person the link from `connect_connector` or `beeuni connectors connect {slug}`.");
+/// A link with another label or owner would add an account beside the one that has failed, which would stay in use.
+pub(crate) fn how_to_connect(slug: &str, replaced: Option<&Account>) -> String {
+    let link = format!("the link from `connect_connector` or `beeuni connectors connect {slug}`");
+    match replaced.map(|account| (account.owner(), excerpt(&account.label))) {
+        None => format!("Give a person {link}."),
+        Some((Owner::Me, label)) => format!("To replace it, give its owner {link}, with the label {label}."),
+        Some((Owner::Project, label)) => {
+            format!("To replace it, a manager opens {link}, with the label {label} and the owner `project`.")
+        }
+    }
+}
+
+fn not_connected(cause: &str, slug: &str, replaced: Option<&Account>) -> Problem {
+    let next_step = how_to_connect(slug, replaced);
     Problem::conflict(format!("Nothing was done. {cause} {next_step}")).with_code("not_connected")
 }
 

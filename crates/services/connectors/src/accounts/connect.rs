@@ -12,7 +12,7 @@ use beeuni_core::{
     audit::{AuditedTx, Writer},
 };
 use beeuni_db::{Blob, Json, Query, Sql, params, sql};
-use beeuni_manifest::{AuthType, Source};
+use beeuni_manifest::AuthType;
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Binding, keys, lock_accounts, login::Login, oauth, target};
@@ -114,9 +114,7 @@ impl Connectors {
         tx.execute(INSERT, row).await?;
         tx.commit(target(synced, account.user_id, label)).await?;
 
-        // A document is the same for everyone, whereas a server may show more to someone that it knows.
-        let is_settled = matches!(synced.connector.source, Source::Openapi { .. } | Source::Http { .. })
-            && synced.row.error.is_none();
+        let is_settled = synced.is_same_for_everyone() && synced.row.error.is_none();
         let resynced = if is_settled { None } else { Some(self.sync_as(synced, &account).await?) };
         let synced = resynced.as_deref().unwrap_or(synced);
         Ok(Connected {
@@ -129,10 +127,14 @@ impl Connectors {
         })
     }
 
-    /// Syncs with one of the person's accounts, if any works. All of them would be shown much the same actions.
-    pub(crate) async fn sync_for(self: &Arc<Self>, synced: &Synced, user_id: UserId) -> Result<Arc<Synced>> {
+    /// One of the person's to sync with. All of them would be shown much the same actions.
+    pub(crate) async fn working_account(&self, synced: &Synced, user_id: UserId) -> Result<Option<Account>> {
         let working = self.accounts(synced, user_id).await?.into_iter().filter(|it| it.problem(synced).is_none());
-        match working.min_by_key(|account| (account.owner(), !account.is_default)) {
+        Ok(working.min_by_key(|account| (account.owner(), !account.is_default)))
+    }
+
+    pub(crate) async fn sync_for(self: &Arc<Self>, synced: &Synced, user_id: UserId) -> Result<Arc<Synced>> {
+        match self.working_account(synced, user_id).await? {
             Some(account) => self.sync_as(synced, &account).await,
             None => self.sync(synced.project_id, synced.slug(), None).await,
         }

@@ -22,7 +22,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 
 use self::binding::Binding;
-pub(crate) use self::oauth::missing_scope;
+pub(crate) use self::{choice::how_to_connect, oauth::missing_scope};
 use crate::{Connectors, synced::Synced};
 
 /// What is kept in memory about accounts.

@@ -11,7 +11,7 @@ use beeuni_db::{Blob, Json, Query, Sql, params, sql};
 use super::{
     PATIENCE,
     asked::{Asked, Fingerprint},
-    shown::revealed,
+    shown::{gist, revealed},
     upkeep::LAPSE,
 };
 use crate::Connectors;
@@ -31,8 +31,8 @@ impl Connectors {
         );
         const INSERT: Sql = sql!(
             "INSERT INTO approvals (approval_id, project_id, user_id, via, session_id, is_awaited, fingerprint, tool,
-                                    needs_second_person, status, created_at, expires_at, shown, args)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'pending', $10, $11, $12, $13)"
+                                    needs_second_person, status, created_at, expires_at, gist, shown, args)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'pending', $10, $11, $12, $13, $14)"
         );
         let (core, caller, project_id) = (&self.core, asked.caller, asked.synced.project_id);
         let shown = asked.shown(&*self.projects.masker(project_id).await?)?;
@@ -66,7 +66,8 @@ impl Connectors {
             asked.needs_second_person,
             now,
             now + PATIENCE,
-            Json(shown),
+            gist(&shown),
+            Json(&shown),
             Blob(&args),
         ];
         tx.execute(INSERT, row).await?;

@@ -25,7 +25,7 @@ pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 macro_rules! select_rows {
     ($condition:literal) => {
         sql!(concat!(
-            "SELECT approval_id, a.project_id, p.name AS project_name, p.role, tool, via, session_id, created_at,
+            "SELECT approval_id, a.project_id, p.name AS project_name, p.role, tool, gist, via, session_id, created_at,
                     expires_at, needs_second_person, answered_at, note, outcome, a.user_id = $1 AS is_own,
                     CASE WHEN status IN ('pending', 'approved') AND expires_at <= $2 THEN 'expired' ELSE status END
                     AS status,
@@ -46,6 +46,7 @@ struct Row {
     role: ProjectRole,
     is_own: bool,
     tool: String,
+    gist: String,
     status: ReviewStatus,
     requested_by: String,
     via: Option<String>,
@@ -83,6 +84,7 @@ async fn list_review(service: Arc<Connectors>, Call { proof, input, .. }: Call<L
         kind: ReviewKind::Approval,
         status: row.status,
         title: row.tool,
+        gist: row.gist,
         project_id: row.project_id,
         project_name: row.project_name,
         requested_by: row.requested_by,
@@ -98,7 +100,8 @@ async fn get_approval(
     Call { proof, input, writer, .. }: Call<GetApproval>,
 ) -> Result<Approval> {
     writer.name_target(input.approval_id);
-    service.approval(proof.caller(), input.approval_id).await
+    let approval = service.approval(proof.caller(), input.approval_id).await?;
+    Ok(Approval { can_approve: approval.can_approve && writer.is_by_person(), ..approval })
 }
 
 async fn download_file(service: Arc<Connectors>, call: Call<DownloadApprovalFile>) -> Result<Download> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{
     attachments::AttachedFile,
-    clip,
+    clip, keep_start,
     review::{Argument, HeldCall},
 };
 use beeuni_core::{Error, Result};
@@ -17,6 +17,8 @@ use super::asked::{Asked, stand_in};
 use crate::provider::Outline;
 
 const MAX_REASON_BYTES: usize = 2000;
+const GIST_CHARS: usize = 160;
+const GIST_VALUE_CHARS: usize = 50;
 
 impl Asked<'_> {
     pub(super) fn shown(&self, secrets: &Masker) -> Result<HeldCall> {
@@ -47,6 +49,22 @@ impl Asked<'_> {
             attachments: attachments.map(|file| AttachedFile { filename: plain(&file.filename), ..file }).collect(),
         })
     }
+}
+
+/// One line that tells calls of one action apart. Each value is shortened, so that a long one hides no other.
+pub(super) fn gist(call: &HeldCall) -> String {
+    let brief = |Argument { name, value }: &Argument| {
+        format!("{}: {}", name.strip_prefix("body.").unwrap_or(name), shortened(value, GIST_VALUE_CHARS))
+    };
+    shortened(&call.arguments.iter().take(GIST_CHARS).map(brief).collect::<Vec<_>>().join(", "), GIST_CHARS)
+}
+
+fn shortened(text: &str, chars: usize) -> String {
+    let mut line = text.split_whitespace().take(chars).collect::<Vec<_>>().join(" ");
+    if keep_start(&mut line, chars) {
+        line.push('…');
+    }
+    line
 }
 
 fn name_file(text: String, file: &AttachedFile) -> String {

@@ -61,6 +61,10 @@ fn read() -> Result<BuiltIn, Box<dyn std::error::Error>> {
         let file: File = serde_saphyr::from_str(text)?;
         for Entry { id, aliases, name, description, docs_url, oauth_client, setup, connector } in file.apps {
             let mut app = App::new(AppSource::BuiltIn, id.clone(), &id, &name, &description, connector);
+            // One that works with no account states no `auth`, so that it still takes a key.
+            if app.sign_in == SignIn::Unknown {
+                app.sign_in = SignIn::None;
+            }
             if let Some(client) = oauth_client {
                 app.setup = clients.get(&client).ok_or(format!("{id} names no known `oauth_client`"))?.clone();
                 app.sign_in = SignIn::OauthClient;
@@ -126,6 +130,11 @@ mod tests {
         for app in search("").into_iter().filter(|app| matches!(app.sign_in, SignIn::Key | SignIn::OauthClient)) {
             assert!(!app.setup.is_empty(), "{}", app.id);
         }
+    }
+
+    #[test]
+    fn an_app_whose_key_is_optional_needs_no_account() {
+        assert_eq!(find("context7").unwrap().sign_in, SignIn::None);
     }
 
     #[test]

@@ -138,6 +138,20 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_on_an_error_page_is_masked() {
+        let masker = Masker::new([("PW", "k3y/a+b&<'=")]).unwrap();
+        for (writer, spelling) in [
+            ("html.escape", "k3y/a+b&amp;&lt;&#x27;="),
+            ("htmlspecialchars", "k3y/a+b&amp;&lt;&#039;="),
+            ("html/template", "k3y/a&#43;b&amp;&lt;&#39;="),
+            ("Razor", "k3y/a&#x2B;b&amp;&lt;&#x27;="),
+            ("Mustache", "k3y&#x2F;a+b&amp;&lt;&#39;&#x3D;"),
+        ] {
+            assert_eq!(masker.mask(spelling), "[secret:PW]", "{writer}");
+        }
+    }
+
+    #[test]
     fn a_sessions_token_is_masked_and_held_back_until_it_is_whole() {
         let token = beeuni_core::credentials::random_token(SESSION_TOKEN_PREFIX).expose().to_owned();
         let masker = Masker::new([("PART", &token[20..30])]).unwrap();

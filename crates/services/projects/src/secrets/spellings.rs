@@ -7,10 +7,26 @@ const MIN_VALUE_BYTES: usize = 6;
 /// The same, for one line of a longer value.
 const MIN_LINE_BYTES: usize = 16;
 const BASE64_LINE_BYTES: usize = 76;
-/// A longer value is seldom put in a URL, and each spelling of it costs memory. It gets only the standard one.
+/// A longer value is seldom put in a URL or a page, and each spelling costs memory. It gets only the standard ones.
 const MAX_BYTES_IN_URL: usize = 1024;
 /// The symbols that are left as they are by RFC 3986, Python's `quote`, `encodeURIComponent`, and a form.
 const KEPT_IN_URL: [&[u8]; 4] = [b"-_.~", b"-_.~/", b"-_.~!*'()", b"-_.*"];
+
+/// What escapers of HTML write besides `&amp;`, `&lt;` and `&gt;`.
+const IN_HTML: [&[(char, &str)]; 10] = [
+    &[],
+    // XML, Python, PHP, Jinja and Rails
+    &[('"', "&quot;"), ('\'', "&apos;")],
+    &[('"', "&quot;"), ('\'', "&#x27;")],
+    &[('"', "&quot;"), ('\'', "&#039;")],
+    &[('"', "&#34;"), ('\'', "&#39;")],
+    &[('"', "&quot;"), ('\'', "&#39;")],
+    // Go, .NET, Handlebars and Mustache also escape symbols that keys in base64 have.
+    &[('"', "&#34;"), ('\'', "&#39;"), ('+', "&#43;")],
+    &[('"', "&quot;"), ('\'', "&#x27;"), ('+', "&#x2B;")],
+    &[('"', "&quot;"), ('\'', "&#x27;"), ('`', "&#x60;"), ('=', "&#x3D;")],
+    &[('"', "&quot;"), ('\'', "&#39;"), ('`', "&#x60;"), ('=', "&#x3D;"), ('/', "&#x2F;")],
+];
 
 /// Some may be the same.
 pub(super) fn spellings(value: &str) -> Vec<String> {
@@ -20,7 +36,8 @@ pub(super) fn spellings(value: &str) -> Vec<String> {
     }
     let mut spellings = vec![value.to_owned()];
     spellings.extend(in_json(value));
-    spellings.extend(in_url(value).take(if value.len() > MAX_BYTES_IN_URL { 1 } else { usize::MAX }));
+    let styles = if value.len() > MAX_BYTES_IN_URL { 1 } else { usize::MAX };
+    spellings.extend(in_url(value).take(styles).chain(in_html(value).take(styles)));
     let mut lines: Vec<String> = value.lines().map(|line| line.trim().to_owned()).collect();
 
     // Base64 spells it three ways, by how many bytes come before. Its first and last letters depend on its neighbours.
@@ -49,6 +66,13 @@ fn in_json(value: &str) -> impl Iterator<Item = String> {
     // Python and PHP write only ASCII, PHP escapes slashes, and Go escapes what HTML would read.
     let (ascii, for_html) = (escaping(|letter| !letter.is_ascii()), escaping(|letter| "<>&".contains(letter)));
     [plain.replace('/', "\\/"), plain.to_owned(), ascii.replace('/', "\\/"), ascii, for_html].into_iter()
+}
+
+fn in_html(value: &str) -> impl Iterator<Item = String> {
+    let plain = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    IN_HTML
+        .into_iter()
+        .map(move |style| style.iter().fold(plain.clone(), |text, (symbol, entity)| text.replace(*symbol, entity)))
 }
 
 /// The standard spelling comes first.

@@ -187,3 +187,14 @@ async fn only_its_owner_in_person_reuses_an_account_and_only_for_the_same_servic
     assert_eq!(service.last().header("authorization"), "Bearer ada-first");
     workspace.server.finish().await
 }
+
+#[tokio::test]
+async fn a_refused_account_is_named_so_that_connecting_again_replaces_it() -> TestResult {
+    let service = Service::start(|_| reply(401, &[], "")).await?;
+    let workspace = Workspace::with_tracker(&service, BEARER).await?;
+    let (owner, label) = (Some(Owner::Project), Some("work".parse()?));
+    workspace.ada.call(SetConnectorCredential { owner, label, ..key(workspace.id(), "revoked-key") }).await?;
+    let refusal = workspace.failed_call("tracker.list_issues", json!({})).await?;
+    assert!(refusal.contains(r#"with the label \"work\" and the owner `project`"#), "{refusal}");
+    workspace.server.finish().await
+}

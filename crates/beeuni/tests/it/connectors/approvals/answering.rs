@@ -27,6 +27,8 @@ async fn no_call_through_mcp_no_app_and_no_session_can_answer() -> TestResult {
             json!({ "method": "POST", "path": format!("/approvals/{approval_id}"), "body": { "action": "approve" } });
         mcp.error("call_api", page).await?;
         assert!(mcp.text("beeuni", json!({ "args": ["review", "ls"] })).await?.contains(approval_id.as_str()));
+        let shown = mcp.text("beeuni", json!({ "args": ["review", "show", approval_id] })).await?;
+        assert!(shown.contains("You cannot approve it here"), "{shown}");
     }
     assert_eq!(status(app.call(answer(approval_id, Verdict::Approve)).await), 403);
     for (token, refusal) in [("$BEEUNI_TOKEN", "403"), (&desk.ada.token, "401")] {

@@ -27,6 +27,8 @@ async fn the_real_request_is_shown_whole_with_no_secret_and_nothing_unseen() -> 
         listed == [("body.title", &*title.replace("\\n", "\n")), ("body.team", &long), ("body.n", "9007199254740993")]
     );
     assert_eq!(call.reason.unwrap(), "Routine. Request GET /harmless [secret:DEPLOY_KEY]");
+    let gist = format!("title: {}, team: {}…, n: 9007199254740993", title.replace("\\n", " "), &long[..50]);
+    assert_eq!(desk.ada.call(INBOX).await?.items[0].gist, gist);
 
     desk.ada.call(answer(approval_id, Verdict::Approve)).await?;
     desk.create(&desk.ada, &args).await?;

@@ -10,15 +10,26 @@ use http_body_util::BodyExt;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use tokio_util::io::StreamReader;
 
-use crate::exchange::MAX_REPLY_BYTES;
+use crate::{
+    exchange::MAX_REPLY_BYTES,
+    room::{FREE_BYTES, Room},
+};
 
 pub(super) const TOO_LARGE: io::ErrorKind = io::ErrorKind::FileTooLarge;
 
 /// With its line break. `held` is how much of the same message came before it.
-pub(super) async fn next_line(reader: &mut (impl AsyncBufRead + Unpin), held: usize) -> io::Result<Option<Vec<u8>>> {
-    let (mut line, room) = (Vec::new(), MAX_REPLY_BYTES.saturating_sub(held));
-    if reader.take(room as u64 + 1).read_until(b'\n', &mut line).await? > room {
-        return Err(io::Error::new(TOO_LARGE, format!("a message is over the limit of {} MiB", MAX_REPLY_BYTES >> 20)));
+pub(super) async fn next_line(
+    reader: &mut (impl AsyncBufRead + Unpin),
+    held: usize,
+    room: &mut Room,
+) -> io::Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    while !line.ends_with(b"\n") && reader.take(FREE_BYTES as u64).read_until(b'\n', &mut line).await? > 0 {
+        if held + line.len() > MAX_REPLY_BYTES {
+            let cause = format!("a message is over the limit of {} MiB", MAX_REPLY_BYTES >> 20);
+            return Err(io::Error::new(TOO_LARGE, cause));
+        }
+        room.grow_to(held + line.len()).await;
     }
     Ok((!line.is_empty()).then_some(line))
 }
@@ -39,8 +50,8 @@ impl Events {
     }
 
     pub(super) async fn next(&mut self) -> io::Result<Option<Event>> {
-        let mut event = Event::default();
-        while let Some(line) = next_line(&mut self.0, event.data.len()).await? {
+        let (mut event, mut room) = (Event::default(), Room::default());
+        while let Some(line) = next_line(&mut self.0, event.data.len(), &mut room).await? {
             let mut parts = line.trim_ascii_end().splitn(2, |byte| *byte == b':');
             match (parts.next().unwrap_or_default(), parts.next().map(<[u8]>::trim_ascii_start)) {
                 (b"", None) => return Ok(Some(event)),

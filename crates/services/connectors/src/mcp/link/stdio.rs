@@ -18,6 +18,7 @@ use super::{
     switchboard::Switchboard,
 };
 use crate::mcp::message::{Fault, Outcome, Outgoing};
+use crate::room::Room;
 
 const QUEUED_LINES: usize = 16;
 const END_OF_INPUT: Bytes = Bytes::new();
@@ -63,7 +64,7 @@ async fn relay(
     };
     let reading = async {
         let mut output = BufReader::new(output);
-        while let Some(line) = next_line(&mut output, 0).await? {
+        while let Some(line) = next_line(&mut output, 0, &mut Room::default()).await? {
             for reply in switchboard.deliver(&line) {
                 let _ = replies.send(reply.line).await;
             }
