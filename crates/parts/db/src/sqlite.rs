@@ -103,6 +103,8 @@ impl Pool {
 }
 
 async fn commit_batch(writer: Arc<tokio::sync::Mutex<Writer>>) {
+    // A new task runs before those that were ready. Letting them write first makes one sync serve more of them.
+    tokio::task::yield_now().await;
     let mut writer = writer.lock_owned().await;
     tokio::task::spawn_blocking(move || {
         let outcome = run(writer.connection.get_mut(), "COMMIT").map_err(Arc::new);

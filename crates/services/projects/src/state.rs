@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use beeuni_api::{AccountId, ProjectId, Timestamp};
 use beeuni_core::Result;
-use beeuni_db::{Query, Sql, params, sql};
+use beeuni_db::{Sql, params, sql};
 use beeuni_manifest::Config;
 use serde::Deserialize;
 
@@ -70,7 +70,7 @@ impl Projects {
                     upstream_url, created_at, deleted_at
              FROM projects WHERE project_id = $1"
         );
-        Ok(self.core.db.by_key().optional(ROW, params![project_id]).await?.ok_or_else(|| project_id.not_found())?)
+        Ok(self.core.db.recall(ROW, params![project_id]).await?.pop().ok_or_else(|| project_id.not_found())?)
     }
 
     pub(crate) async fn config(&self, project: &ProjectRow) -> Result<Arc<Config>> {
