@@ -115,6 +115,8 @@ types! {
         provider: Provider,
         /// Whether the caller can use it now.
         connected: bool,
+        /// False for a viewer or a read-only app, to whom no connector is `connected`.
+        may_call: bool,
         action_count: u32,
         /// Until this is false, its actions are found by their words alone.
         indexing: bool,

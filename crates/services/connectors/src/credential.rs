@@ -16,7 +16,7 @@ use crate::{composio, exchange::Failure};
 const LABEL: &str = "CREDENTIAL";
 
 #[derive(Clone)]
-pub struct Credential {
+pub(crate) struct Credential {
     pub account_id: ConnectorAccountId,
     pub(crate) composio_user: Option<composio::User>,
     /// That of a `command` has none.
@@ -69,7 +69,7 @@ impl Placement {
 
 impl Credential {
     /// `secret` is a key, a token, or `user:password`. `related` is masked too: a password alone, a refresh token.
-    pub fn new(
+    pub(crate) fn new(
         account_id: ConnectorAccountId,
         origin: Option<Origin>,
         auth: &Auth,
@@ -82,7 +82,7 @@ impl Credential {
     }
 
     /// Puts it on a request to its own origin, in place of any argument of its name. Any other is left as it is.
-    pub fn present(&self, url: &mut Url, headers: &mut HeaderMap) {
+    pub(crate) fn present(&self, url: &mut Url, headers: &mut HeaderMap) {
         if self.origin != Some(url.origin()) {
             return;
         }
@@ -104,16 +104,16 @@ impl Credential {
     }
 
     /// The name and value that a `command` gets in its environment.
-    pub fn variable(&self) -> Option<(&str, &Plaintext)> {
+    pub(crate) fn variable(&self) -> Option<(&str, &Plaintext)> {
         let Placement::Variable(name, key) = &self.placement else { return None };
         Some((name, key))
     }
 
-    pub fn appears_in(&self, text: &str) -> bool {
+    pub(crate) fn appears_in(&self, text: &str) -> bool {
         !self.masker.find(text).is_empty()
     }
 
-    pub fn mask(&self, text: &str) -> String {
+    pub(crate) fn mask(&self, text: &str) -> String {
         self.masker.mask(text)
     }
 
@@ -125,7 +125,7 @@ impl Credential {
     }
 
     /// Keeps the JSON valid, and sees through every escape. `None` where there is nothing to hide.
-    pub fn mask_json(&self, json: &str) -> Option<String> {
+    pub(crate) fn mask_json(&self, json: &str) -> Option<String> {
         let reveals = |token: &str| self.appears_in(&json::text(token));
         if !self.appears_in(json) && !json::tokens(json).any(|token| token.contains('\\') && reveals(token)) {
             return None;

@@ -12,8 +12,8 @@ use url::Url;
 use crate::{Connectors, credential::Credential, room::Room};
 
 /// Leaves an MCP client's 55 s enough room to hear what became of the call.
-pub const TIME_LIMIT: Duration = Duration::from_secs(45);
-pub const MAX_REPLY_BYTES: usize = 16 << 20;
+pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(45);
+pub(crate) const MAX_REPLY_BYTES: usize = 16 << 20;
 const BLOCK_BYTES: usize = 32 << 10;
 const MAX_REDIRECTS: usize = 5;
 /// Some services, such as GitHub, refuse a request that has none.
@@ -21,7 +21,7 @@ const USER_AGENT: &str = concat!("Beeuni/", env!("CARGO_PKG_VERSION"));
 
 /// Why a service gave no answer that can be used. Each text names the cause, in whole sentences.
 #[derive(Clone, Debug)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// Nothing was done, and trying again will not help.
     Refused(String),
     /// Nothing was done, for a cause that may pass.
@@ -33,11 +33,11 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn timed_out(limit: Duration) -> Self {
+    pub(crate) fn timed_out(limit: Duration) -> Self {
         Self::Unfinished(format!("The service did not finish answering within {} s.", limit.as_secs()))
     }
 
-    pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+    pub(crate) fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
         let (Self::Refused(cause) | Self::Unreachable(cause) | Self::Unauthorized(cause) | Self::Unfinished(cause)) =
             &mut self;
         *cause = reword(cause);
@@ -45,7 +45,7 @@ impl Failure {
     }
 
     /// For a status that is no success, where the request was only meant to learn something.
-    pub fn of_status(url: &Url, status: StatusCode) -> Self {
+    pub(crate) fn of_status(url: &Url, status: StatusCode) -> Self {
         let cause = format!("{}{} answered {status}.", url.origin().ascii_serialization(), url.path());
         match status.as_u16() {
             401 | 403 => Self::Unauthorized(cause),
@@ -73,7 +73,7 @@ impl From<beeuni_net::Error> for Failure {
     }
 }
 
-pub fn unsendable(cause: impl fmt::Display) -> Failure {
+pub(crate) fn unsendable(cause: impl fmt::Display) -> Failure {
     Failure::Refused(format!("The request cannot be sent: {cause}."))
 }
 
@@ -97,13 +97,13 @@ pub(crate) fn json_of<T: DeserializeOwned>(url: &Url, response: &Response<Bytes>
     })
 }
 
-pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(Failure::timed_out(limit)))
 }
 
 impl Connectors {
     /// The whole reply, whatever its status, unless it has more than `max_bytes`.
-    pub async fn fetch(
+    pub(crate) async fn fetch(
         &self,
         request: Request<Bytes>,
         credential: Option<&Credential>,
@@ -113,7 +113,7 @@ impl Connectors {
     }
 
     /// The reply with its body unread, and no limit on time. A redirect that is not safe to follow is the reply.
-    pub async fn open(
+    pub(crate) async fn open(
         &self,
         request: Request<Bytes>,
         mut credential: Option<&Credential>,
@@ -163,7 +163,7 @@ fn harmless(headers: &HeaderMap) -> HeaderMap {
     names.into_iter().filter_map(|name| Some((name.clone(), headers.get(name)?.clone()))).collect()
 }
 
-pub async fn read_whole(response: Response<Incoming>, max_bytes: usize) -> Result<Response<Bytes>, Failure> {
+pub(crate) async fn read_whole(response: Response<Incoming>, max_bytes: usize) -> Result<Response<Bytes>, Failure> {
     let (parts, mut body) = response.into_parts();
     let failed = |how: String| Failure::Unfinished(format!("The service answered {}, but {how}.", parts.status));
     let too_large = || failed(format!("with more than the limit of {} KiB", max_bytes >> 10));

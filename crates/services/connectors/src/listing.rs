@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use beeuni_actions::Binding;
 use beeuni_api::{
-    Problem, clip,
+    Problem, can, clip,
     connectors::{
         ActionDetails, ActionList, ActionSummary, Connector, ConnectorList, DescribeAction, ListConnectors,
         SearchActions, SkippedOperation, SyncConnector,
@@ -33,7 +33,7 @@ pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 
 impl Connectors {
     /// Tells which slugs the caller may use: for a session, those that its agent and its ancestors' all list.
-    pub async fn reach<'a>(
+    pub(crate) async fn reach<'a>(
         &self,
         caller: &Caller,
         project: &'a ProjectState,
@@ -46,7 +46,12 @@ impl Connectors {
     }
 
     /// One connector, for a caller who may use it.
-    pub async fn visible(self: &Arc<Self>, caller: &Caller, project: &ProjectState, slug: &str) -> Result<Arc<Synced>> {
+    pub(crate) async fn visible(
+        self: &Arc<Self>,
+        caller: &Caller,
+        project: &ProjectState,
+        slug: &str,
+    ) -> Result<Arc<Synced>> {
         let slug = &declared(project, slug)?.slug;
         if !self.reach(caller, project).await?(slug) {
             let detail =
@@ -57,7 +62,7 @@ impl Connectors {
     }
 
     /// The same, with the actions that only the caller's account can fetch.
-    pub async fn with_actions(
+    pub(crate) async fn with_actions(
         self: &Arc<Self>,
         caller: &Caller,
         project: &ProjectState,
@@ -82,7 +87,7 @@ impl Connectors {
     }
 
     /// `in_full` adds the operations that were skipped.
-    pub async fn show(&self, caller: &Arc<Caller>, synced: &Synced, in_full: bool) -> Result<Connector> {
+    pub(crate) async fn show(&self, caller: &Arc<Caller>, synced: &Synced, in_full: bool) -> Result<Connector> {
         let (declaration, description) = (&synced.connector.declaration, &synced.description);
         let skipped = description.skipped.iter().take(if in_full { MAX_SKIPPED_SHOWN } else { 0 }).map(|skipped| {
             SkippedOperation {
@@ -92,11 +97,13 @@ impl Connectors {
         });
         let unstated = if synced.needs_credential() { AuthType::Oauth } else { AuthType::None };
         let (connected, accounts) = self.connection(synced, caller.user_id).await?;
+        let may_call = self.core.check::<can::UseConnectors>(caller, synced.project_id.as_str()).await.is_ok();
         Ok(Connector {
             slug: synced.slug().into(),
             name: synced.name().into(),
             provider: declaration.provider,
-            connected,
+            connected: connected && may_call,
+            may_call,
             action_count: description.actions.len() as u32,
             indexing: synced.index.is_indexing().await,
             auth: synced.auth().map_or(unstated, |auth| auth.kind),

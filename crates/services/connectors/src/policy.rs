@@ -21,7 +21,7 @@ pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 
 impl Connectors {
     /// **Always allow**: commits a rule under which this call, and others of its action, no longer ask.
-    pub async fn always_allow(
+    pub(crate) async fn always_allow(
         &self,
         proof: &Allowed<can::MoveMain>,
         writer: &Writer,

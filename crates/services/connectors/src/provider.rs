@@ -19,12 +19,12 @@ use crate::{
     synced::Synced,
 };
 
-pub const MAX_DESCRIPTION_BYTES: usize = beeuni_manifest::MAX_SPEC_BYTES as usize;
+pub(crate) const MAX_DESCRIPTION_BYTES: usize = beeuni_manifest::MAX_SPEC_BYTES as usize;
 /// A `command` may first have to install itself.
 const DESCRIBE_LIMIT: Duration = Duration::from_secs(180);
 
 #[derive(Clone)]
-pub struct Described {
+pub(crate) struct Described {
     /// What is stored: the document, or the list of tools, as the service gave it.
     pub bytes: Bytes,
     pub description: Arc<Description>,
@@ -32,7 +32,7 @@ pub struct Described {
 
 /// A call exactly as it will be sent, but for the credential.
 #[derive(Clone)]
-pub enum Prepared {
+pub(crate) enum Prepared {
     Http(Box<Request<Bytes>>),
     Mcp(Box<ToolCall>),
 }
@@ -65,7 +65,7 @@ impl From<Request<Bytes>> for Outline {
 }
 
 /// What a service said to a call.
-pub struct Answer {
+pub(crate) struct Answer {
     pub is_error: bool,
     /// A sentence on what is wrong, where the status does not say.
     pub complaint: Option<String>,
@@ -86,7 +86,10 @@ impl From<Response<Bytes>> for Answer {
 }
 
 /// Adds the `headers` of a connector's declaration, where the request has none of that name.
-pub fn with_declared_headers(connector: &Connector, mut request: Request<Bytes>) -> Result<Request<Bytes>, Failure> {
+pub(crate) fn with_declared_headers(
+    connector: &Connector,
+    mut request: Request<Bytes>,
+) -> Result<Request<Bytes>, Failure> {
     for (name, value) in &connector.declaration.headers {
         let name = HeaderName::try_from(name).map_err(unsendable)?;
         request.headers_mut().entry(name).or_insert(value.parse().map_err(unsendable)?);

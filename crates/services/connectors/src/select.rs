@@ -15,7 +15,7 @@ const MAX_NESTING: i32 = 5;
 const MAX_VALUES: usize = 1_000_000;
 const MAX_STEPS: usize = 20_000_000;
 
-pub struct Selector {
+pub(crate) struct Selector {
     path: JsonPath,
     text: String,
 }

@@ -40,7 +40,7 @@ fn hash(bytes: &[u8]) -> Bytes {
     Bytes::copy_from_slice(&Sha256::digest(bytes))
 }
 
-pub fn declared<'a>(project: &'a ProjectState, slug: &str) -> Result<&'a Connector, Problem> {
+pub(crate) fn declared<'a>(project: &'a ProjectState, slug: &str) -> Result<&'a Connector, Problem> {
     let connectors = &project.config.connectors;
     connectors.iter().find(|connector| connector.slug.eq_ignore_ascii_case(slug.trim())).ok_or_else(|| {
         let suggestion = did_you_mean(slug, connectors.iter().map(|connector| &*connector.slug));
@@ -56,15 +56,15 @@ fn changed_meanwhile(slug: &str) -> Problem {
 }
 
 impl Connectors {
-    pub async fn connector(self: &Arc<Self>, project_id: ProjectId, slug: &str) -> Result<Arc<Synced>> {
+    pub(crate) async fn connector(self: &Arc<Self>, project_id: ProjectId, slug: &str) -> Result<Arc<Synced>> {
         self.connector_of(&self.projects.state(project_id).await?, slug).await
     }
 
-    pub async fn connector_of(self: &Arc<Self>, project: &ProjectState, slug: &str) -> Result<Arc<Synced>> {
+    pub(crate) async fn connector_of(self: &Arc<Self>, project: &ProjectState, slug: &str) -> Result<Arc<Synced>> {
         self.current(project, declared(project, slug)?, TIME_LIMIT).await
     }
 
-    pub async fn connectors_of(
+    pub(crate) async fn connectors_of(
         self: &Arc<Self>,
         project: &ProjectState,
         is_wanted: impl Fn(&str) -> bool,
@@ -160,7 +160,7 @@ impl Connectors {
     }
 
     /// Asks the service again. If that fails, the actions stay as they were, and the result has the cause.
-    pub async fn sync(
+    pub(crate) async fn sync(
         self: &Arc<Self>,
         project_id: ProjectId,
         slug: &str,
@@ -201,7 +201,7 @@ impl Connectors {
     }
 
     /// Describes a connector that is not declared yet. `commit` sees how that went, and declares it or refuses.
-    pub async fn declare<F: Future<Output = Result<()>>>(
+    pub(crate) async fn declare<F: Future<Output = Result<()>>>(
         self: &Arc<Self>,
         project: &ProjectState,
         connector: &Connector,

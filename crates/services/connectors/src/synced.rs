@@ -15,7 +15,7 @@ use crate::{composio, index::ActionIndex};
 
 /// What the database knows of a connector. Before its first sync, that is only its identity.
 #[derive(Clone, Deserialize, PartialEq)]
-pub struct Row {
+pub(crate) struct Row {
     pub connector_id: ConnectorId,
     pub slug: String,
     /// Whether an app or an MCP caller last added or changed it.
@@ -29,7 +29,7 @@ pub struct Row {
     pub synced_at: Option<Timestamp>,
 }
 
-pub struct Synced {
+pub(crate) struct Synced {
     pub id: ConnectorId,
     pub project_id: ProjectId,
     pub account_id: AccountId,
@@ -59,16 +59,16 @@ impl Synced {
         }
     }
 
-    pub fn slug(&self) -> &str {
+    pub(crate) fn slug(&self) -> &str {
         &self.connector.slug
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.connector.declaration.name.as_deref().unwrap_or(self.slug())
     }
 
     /// The credential that the declaration asks for, or else the description. `None` where neither says.
-    pub fn auth(&self) -> Option<&Auth> {
+    pub(crate) fn auth(&self) -> Option<&Auth> {
         match self.connector.declaration.provider {
             Provider::Composio => Some(&composio::AUTH),
             _ => self.connector.declaration.auth.as_ref().or(self.description.auth.as_ref()),
@@ -76,26 +76,26 @@ impl Synced {
     }
 
     /// Whether it runs nothing without an account.
-    pub fn needs_credential(&self) -> bool {
+    pub(crate) fn needs_credential(&self) -> bool {
         self.auth().map_or(self.row.needs_credential, |auth| auth.kind != AuthType::None)
     }
 
     /// A document is, whereas a server may show more to someone that it knows.
-    pub fn is_same_for_everyone(&self) -> bool {
+    pub(crate) fn is_same_for_everyone(&self) -> bool {
         matches!(self.connector.source, Source::Openapi { .. } | Source::Http { .. })
     }
 
     /// Where its requests go. A `command` has none, nor has a description that names no server.
-    pub fn address(&self) -> Option<&Url> {
+    pub(crate) fn address(&self) -> Option<&Url> {
         self.connector.address().or(self.description.base_url.as_ref())
     }
 
     /// An action's full name.
-    pub fn tool(&self, action: &Action) -> String {
+    pub(crate) fn tool(&self, action: &Action) -> String {
         format!("{}.{}", self.slug(), action.name)
     }
 
-    pub fn action(&self, name: &str) -> Result<&Action, Problem> {
+    pub(crate) fn action(&self, name: &str) -> Result<&Action, Problem> {
         let actions = &self.description.actions;
         actions.iter().find(|action| action.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
             let slug = self.slug();
@@ -120,7 +120,7 @@ impl Synced {
 }
 
 /// The slug and the action of `<connector>.<action>`.
-pub fn split_tool(tool: &str) -> Result<(&str, &str), Problem> {
+pub(crate) fn split_tool(tool: &str) -> Result<(&str, &str), Problem> {
     tool.trim().split_once('.').ok_or_else(|| {
         Problem::invalid_input(format!(
             "{} is not an action's name, which is <connector>.<action>. Find one with `search_connector_actions` or \

@@ -35,6 +35,16 @@ async fn an_action_is_found_described_and_run() -> TestResult {
 }
 
 #[tokio::test]
+async fn no_connector_is_connected_for_one_who_may_not_call_it() -> TestResult {
+    let workspace = Workspace::with_tracker(&Service::echoing().await?, "").await?;
+    let viewer = workspace.server.sign_up("vera").await?;
+    workspace.ada.share_project(&workspace.project, &viewer, beeuni_api::ProjectRole::Viewer).await?;
+    let listed = workspace.server.mcp(&viewer.token).call("list_connectors", workspace.here(json!({}))).await?;
+    assert_eq!([&listed["connectors"][0]["connected"], &listed["connectors"][0]["may_call"]], [false; 2]);
+    workspace.server.finish().await
+}
+
+#[tokio::test]
 async fn with_no_query_the_actions_are_listed_in_pages() -> TestResult {
     let workspace = Workspace::with_tracker(&Service::echoing().await?, "").await?;
     let first = workspace.tool("search_connector_actions", json!({ "limit": 3 })).await?;

@@ -103,9 +103,11 @@ rows! {
 
 /// Adds what keeps a connector from working in full, and the next step.
 pub(super) fn with_notes(view: View, connector: &Connector) -> View {
-    let Connector { slug, connected, sync_error, skipped_count, .. } = connector;
+    let Connector { slug, connected, may_call, sync_error, skipped_count, .. } = connector;
     match sync_error {
-        _ if !connected => view.note(format!("Connect an account with `beeuni connectors connect {slug}`.")),
+        _ if *may_call && !connected => {
+            view.note(format!("Connect an account with `beeuni connectors connect {slug}`."))
+        }
         Some(cause) => view.note(format!("{slug} is not in sync. {cause}")),
         None if *skipped_count > 0 && connector.skipped.is_empty() => view
             .note(format!("Operations skipped in {slug}: {skipped_count}. `beeuni connectors show {slug}` says why.")),

@@ -19,7 +19,7 @@ pub(super) struct Binding {
 
 impl Binding {
     /// What an account that is connected now would be bound to.
-    pub fn of(synced: &Synced) -> Result<Self, Problem> {
+    pub(crate) fn of(synced: &Synced) -> Result<Self, Problem> {
         let slug = synced.slug();
         if takes_no_credential(synced) {
             return Err(Problem::conflict(format!(
@@ -48,7 +48,7 @@ impl Binding {
     }
 
     /// The same, provided that it is still what the person was shown.
-    pub fn as_shown(synced: &Synced, fingerprint: Option<&str>) -> Result<Self, Problem> {
+    pub(crate) fn as_shown(synced: &Synced, fingerprint: Option<&str>) -> Result<Self, Problem> {
         let binding = Self::of(synced)?;
         if fingerprint.is_some_and(|shown| shown != binding.fingerprint(synced)) {
             return Err(Problem::conflict(format!(
@@ -59,17 +59,17 @@ impl Binding {
         Ok(binding)
     }
 
-    pub fn fingerprint(&self, synced: &Synced) -> String {
+    pub(crate) fn fingerprint(&self, synced: &Synced) -> String {
         digest(&serde_json::to_string(&(synced.id, self, oauth::settings(synced))).unwrap_or_default())
     }
 
-    pub fn origin(&self) -> Option<Origin> {
+    pub(crate) fn origin(&self) -> Option<Origin> {
         let parsed = || Url::parse(&self.recipient).map_or_else(|_| Origin::new_opaque(), |url| url.origin());
         (!self.is_command).then(parsed)
     }
 
     /// Why the connector, as it stands now, may not have the credential.
-    pub fn objection(&self, synced: &Synced) -> Option<String> {
+    pub(crate) fn objection(&self, synced: &Synced) -> Option<String> {
         match Self::of(synced) {
             Ok(now) if now == *self => None,
             Ok(now) if (&now.recipient, now.is_command) != (&self.recipient, self.is_command) => {

@@ -34,20 +34,20 @@ fn place<'a>(login_id: &'a ConnectorAccountId, binding: &'a Binding) -> [&'a str
 }
 
 impl Login {
-    pub fn lasting(secret: Plaintext) -> Self {
+    pub(crate) fn lasting(secret: Plaintext) -> Self {
         Self { secret, expires_at: None, renewal: None, composio_user: None }
     }
 
-    pub fn seal(&self, vault: &Vault, login_id: ConnectorAccountId, binding: &Binding) -> Result<Vec<u8>> {
+    pub(crate) fn seal(&self, vault: &Vault, login_id: ConnectorAccountId, binding: &Binding) -> Result<Vec<u8>> {
         vault.seal(&place(&login_id, binding), &serde_json::to_string(self)?.into())
     }
 
-    pub fn of(account: &Account, vault: &Vault) -> Result<Self> {
+    pub(crate) fn of(account: &Account, vault: &Vault) -> Result<Self> {
         let opened = vault.open(&place(&account.login_id, &account.binding), &account.sealed)?;
         Ok(serde_json::from_str(opened.expose())?)
     }
 
-    pub fn credential(&self, account_id: ConnectorAccountId, binding: &Binding) -> Result<Credential> {
+    pub(crate) fn credential(&self, account_id: ConnectorAccountId, binding: &Binding) -> Result<Credential> {
         let encoded = BASE64_STANDARD.encode(self.secret.expose());
         let mut related: Vec<_> = self.renewal.iter().flat_map(Renewal::secrets).collect();
         if binding.placement.kind == AuthType::Basic
@@ -62,7 +62,7 @@ impl Login {
     }
 
     /// For use before it is an account's.
-    pub fn trial(&self, binding: &Binding) -> Result<Credential> {
+    pub(crate) fn trial(&self, binding: &Binding) -> Result<Credential> {
         self.credential(ConnectorAccountId::generate(), binding)
     }
 }

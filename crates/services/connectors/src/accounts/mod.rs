@@ -42,7 +42,7 @@ pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 
 /// A row of `connector_accounts`.
 #[derive(Clone, Deserialize)]
-pub struct Account {
+pub(crate) struct Account {
     /// Connecting again gives a new one, so that nothing approved or opened for the old credential carries over.
     #[serde(rename = "connector_account_id")]
     pub id: ConnectorAccountId,
@@ -110,7 +110,7 @@ impl Connectors {
     }
 
     /// Where the default branch stood when the account was connected.
-    pub async fn connected_commit(&self, id: ConnectorAccountId) -> Result<String> {
+    pub(crate) async fn connected_commit(&self, id: ConnectorAccountId) -> Result<String> {
         const COMMIT: Sql = sql!("SELECT connected_commit FROM connector_accounts WHERE connector_account_id = $1");
         Ok(self.core.db.by_key().optional(COMMIT, params![id]).await?.ok_or_else(|| id.not_found())?)
     }

@@ -11,7 +11,7 @@ const MAX_NAME_CHARS: usize = 48;
 const MAX_DESCRIPTION_CHARS: usize = 200;
 
 #[derive(Clone, Debug)]
-pub struct App {
+pub(crate) struct App {
     pub id: String,
     pub slug: String,
     pub name: String,

@@ -95,7 +95,7 @@ pub(super) fn suggestion(name: &str) -> String {
 }
 
 /// The built-in app that a connector was made from, whatever its slug and name are now.
-pub fn app_of(declaration: &Declaration) -> Option<&'static App> {
+pub(crate) fn app_of(declaration: &Declaration) -> Option<&'static App> {
     BUILT_IN.apps.iter().find(|app| app.is_declared_by(declaration))
 }
 

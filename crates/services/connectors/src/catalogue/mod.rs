@@ -17,7 +17,7 @@ use beeuni_api::{
 use beeuni_core::{Call, Result, Routes};
 use url::Url;
 
-pub use self::{app::App, built_in::app_of};
+pub(crate) use self::{app::App, built_in::app_of};
 use crate::{
     Connectors,
     exchange::{Failure, within},
@@ -88,7 +88,7 @@ impl Connectors {
     }
 
     /// By its id, or a built-in one also by its name.
-    pub async fn find_app(&self, id: &str) -> Result<App, Problem> {
+    pub(crate) async fn find_app(&self, id: &str) -> Result<App, Problem> {
         let id = id.trim();
         let found = match id.split_once(':').map(|(source, name)| (source.to_ascii_lowercase(), name)) {
             Some((source, name)) if source == registry::PREFIX => {

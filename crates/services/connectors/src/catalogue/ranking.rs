@@ -18,7 +18,7 @@ fn squeezed(name: &str) -> String {
 
 impl Ranking {
     /// Takes each app's names, and the rest of what is said about it.
-    pub fn new(apps: impl IntoIterator<Item = (Vec<String>, String)>) -> Self {
+    pub(crate) fn new(apps: impl IntoIterator<Item = (Vec<String>, String)>) -> Self {
         let split = |(names, description): (Vec<String>, String)| {
             let squeezed: Vec<_> = names.iter().map(|name| squeezed(name)).collect();
             (squeezed, Document { name: names.join(" "), description, ..Document::default() })
@@ -28,7 +28,7 @@ impl Ranking {
     }
 
     /// The positions of the apps that have this very name.
-    pub fn named(&self, name: &str) -> Vec<usize> {
+    pub(crate) fn named(&self, name: &str) -> Vec<usize> {
         let name = squeezed(name);
         self.with_name(|own| own == name)
     }
@@ -38,7 +38,7 @@ impl Ranking {
     }
 
     /// The positions of the apps that match, best first.
-    pub fn search(&self, query: &str) -> Vec<usize> {
+    pub(crate) fn search(&self, query: &str) -> Vec<usize> {
         let typed = squeezed(query);
         let in_order = (self.named(query).into_iter())
             .chain(self.with_name(|name| !typed.is_empty() && name.starts_with(&typed)))

@@ -41,14 +41,14 @@ struct Scheme {
 
 impl Composio<'_> {
     /// `None` for an app that has nobody sign in.
-    pub async fn link(&self, user_id: &str, callback_url: &str) -> Result<Option<Link>, Failure> {
+    pub(crate) async fn link(&self, user_id: &str, callback_url: &str) -> Result<Option<Link>, Failure> {
         let Some(config) = self.auth_config().await? else { return Ok(None) };
         let body = json!({ "auth_config_id": config.id, "user_id": user_id, "callback_url": callback_url });
         self.post(&["connected_accounts", "link"], body).await.map(Some)
     }
 
     /// Asks Composio, since anyone can write the query that a browser comes back with.
-    pub async fn is_active(&self, link: &Link) -> Result<bool, Failure> {
+    pub(crate) async fn is_active(&self, link: &Link) -> Result<bool, Failure> {
         let account: Value = self.get(&["connected_accounts", &link.connected_account_id], &[]).await?;
         Ok(account["status"] == "ACTIVE")
     }

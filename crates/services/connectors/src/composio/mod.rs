@@ -37,7 +37,7 @@ pub(crate) struct User {
 
 impl User {
     /// Whoever has the key may act as any of its users. Composio's own tools call the first one `default`.
-    pub fn of_own_key(id: Option<&str>) -> Self {
+    pub(crate) fn of_own_key(id: Option<&str>) -> Self {
         Self { id: id.unwrap_or("default").trim().into(), has_operators_key: false }
     }
 }
@@ -114,7 +114,7 @@ impl Composio<'_> {
         })
     }
 
-    pub async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)]) -> Result<T, Failure> {
+    pub(crate) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)]) -> Result<T, Failure> {
         let mut url = url(self.base_url, path);
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);

@@ -40,7 +40,7 @@ struct Execution {
 }
 
 impl Composio<'_> {
-    pub async fn list_tools(&self) -> Result<Bytes, Failure> {
+    pub(crate) async fn list_tools(&self) -> Result<Bytes, Failure> {
         let toolkit = self.toolkit;
         let (mut tools, mut cursor) = (BTreeMap::new(), None::<String>);
         for _ in 0..MAX_PAGES {
@@ -61,7 +61,7 @@ impl Composio<'_> {
     }
 
     /// Sends a [`request`] as the account's user.
-    pub async fn execute(&self, request: Request<Bytes>) -> Result<Answer, Failure> {
+    pub(crate) async fn execute(&self, request: Request<Bytes>) -> Result<Answer, Failure> {
         let user = self.user.ok_or_else(|| Failure::Unauthorized("No account is connected.".into()))?;
         let mut body: Value = serde_json::from_slice(request.body()).map_err(unsendable)?;
         body["user_id"] = user.id.as_str().into();

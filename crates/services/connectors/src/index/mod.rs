@@ -28,7 +28,7 @@ type Place = (usize, usize);
 
 /// What search knows of one connector.
 #[derive(Default)]
-pub struct ActionIndex {
+pub(crate) struct ActionIndex {
     words: OnceLock<Words>,
     progress: watch::Sender<Progress>,
 }

@@ -27,7 +27,7 @@ use crate::{
 const MAX_ROUNDS: usize = 10;
 
 #[derive(Clone)]
-pub struct ToolCall {
+pub(crate) struct ToolCall {
     /// As the server spells it.
     name: String,
     arguments: Value,

@@ -17,7 +17,7 @@ mod upstream;
 
 use std::time::Duration;
 
-pub use call::ToolCall;
+pub(crate) use call::ToolCall;
 pub(crate) use pool::Pool;
 pub(crate) use tools::read;
 pub(crate) use upstream::Target;

@@ -31,7 +31,7 @@ pub(super) struct CodeFlow {
 
 impl CodeFlow {
     /// Gives the page to send the person to.
-    pub async fn start(service: &Connectors, synced: &Synced, state: &str) -> Result<(Self, Url)> {
+    pub(crate) async fn start(service: &Connectors, synced: &Synced, state: &str) -> Result<(Self, Url)> {
         let server = service.required_server(synced).await?;
         let flow = Self {
             service: server.service(),
@@ -46,7 +46,7 @@ impl CodeFlow {
     }
 
     /// `callback` names the one that the answer came to.
-    pub async fn finish(self, service: &Connectors, callback: &str, answer: &Value) -> Result<Login> {
+    pub(crate) async fn finish(self, service: &Connectors, callback: &str, answer: &Value) -> Result<Login> {
         let (code, callback_url) = (self.code(callback, answer)?, service.callback_url(&self.service));
         Ok(service.redeem(self.client, code, self.verifier.expose(), &callback_url).await?)
     }

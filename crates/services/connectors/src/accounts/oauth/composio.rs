@@ -41,7 +41,7 @@ impl Connectors {
 
 impl ComposioFlow {
     /// With the person's own key, or else the operator's. Gives the page to send them to.
-    pub async fn start(
+    pub(crate) async fn start(
         service: &Connectors,
         synced: &Synced,
         binding: &Binding,
@@ -61,7 +61,7 @@ impl ComposioFlow {
         Ok((Self { login, link }, page))
     }
 
-    pub async fn finish(self, service: &Connectors, synced: &Synced, binding: &Binding) -> Result<Login> {
+    pub(crate) async fn finish(self, service: &Connectors, synced: &Synced, binding: &Binding) -> Result<Login> {
         let Some(link) = &self.link else { return Ok(self.login) };
         let credential = self.login.trial(binding)?;
         let composio = service.composio(&synced.connector, Some(&credential)).map_err(problem)?;

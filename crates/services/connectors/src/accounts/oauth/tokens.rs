@@ -51,7 +51,7 @@ enum Grant {
 }
 
 impl Renewal {
-    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
         let refresh_token = if let Grant::RefreshToken(token) = &self.grant { Some(token) } else { None };
         self.client.secret.iter().chain(refresh_token).map(Plaintext::expose)
     }
