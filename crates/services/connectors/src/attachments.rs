@@ -16,9 +16,8 @@ use beeuni_manifest::Provider;
 use bytes::Bytes;
 use mime_guess::Mime;
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
-use crate::{Connectors, synced::Synced};
+use crate::{Connectors, digest::hex_digest, synced::Synced};
 
 const LIFE: Duration = Duration::from_secs(24 * 3600);
 /// What one person can have at a time, over all projects.
@@ -127,10 +126,6 @@ fn read_content(mut base64: String) -> Result<(Vec<u8>, String), Problem> {
     }
     let sha256 = hex_digest(&content);
     Ok((content, sha256))
-}
-
-pub(crate) fn hex_digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 async fn require_room(db: &impl Query, caller: &Caller, bytes: u64, now: Timestamp) -> Result<()> {

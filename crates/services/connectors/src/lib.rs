@@ -9,6 +9,7 @@ mod composio;
 mod credential;
 mod declarations;
 mod detours;
+mod digest;
 mod exchange;
 mod graphql;
 mod index;

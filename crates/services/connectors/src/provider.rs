@@ -120,12 +120,11 @@ impl Connectors {
             }
         };
         let fetched = within(DESCRIBE_LIMIT, fetching).await;
-        self.import(
-            project,
-            connector,
-            credential.map_or(fetched.clone(), |credential| credential.mask_fetched(fetched))?,
-        )
-        .await
+        let bytes = match credential {
+            Some(credential) => credential.mask_fetched(fetched)?,
+            None => fetched?,
+        };
+        self.import(project, connector, bytes).await
     }
 
     async fn download(&self, url: &Url, credential: Option<&Credential>) -> Result<Bytes, Failure> {

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use beeuni_actions::Description;
-use beeuni_api::{Problem, ProjectId, excerpt};
+use beeuni_api::{ConnectorId, Problem, ProjectId, excerpt};
 use beeuni_core::Result;
-use beeuni_db::{Blob, Query, Sql, params, sql};
+use beeuni_db::{Blob, Query, Sql, Tx, params, sql};
 use beeuni_manifest::{Connector, Source, Spec, did_you_mean};
 use beeuni_projects::ProjectState;
 use bytes::Bytes;
@@ -49,6 +49,12 @@ pub(crate) fn declared<'a>(project: &'a ProjectState, slug: &str) -> Result<&'a 
             excerpt(slug)
         ))
     })
+}
+
+/// Keeps a connector from being removed until the transaction ends. False if it is gone already.
+pub(crate) async fn hold_connector(tx: &Tx, connector_id: ConnectorId) -> Result<bool> {
+    const HOLD: Sql = sql!("UPDATE connectors SET slug = slug WHERE connector_id = $1");
+    Ok(tx.execute(HOLD, params![connector_id]).await? > 0)
 }
 
 fn changed_meanwhile(slug: &str) -> Problem {
@@ -101,7 +107,7 @@ impl Connectors {
 
     async fn row(&self, project: &ProjectState, connector: &Connector) -> Result<Row> {
         const ROW: Sql = sql!(
-            "SELECT c.connector_id, slug, is_unreviewed, declared, described, error, synced_at,
+            "SELECT c.connector_id, is_unreviewed, declared, described, error, synced_at,
                     COALESCE(needs_credential, FALSE) AS needs_credential
              FROM connectors AS c LEFT JOIN connector_syncs AS s ON s.connector_id = c.connector_id
              WHERE project_id = $1 AND slug = $2"
@@ -221,7 +227,6 @@ impl Connectors {
         outcome: Result<Described, Failure>,
         was_asked_anonymously: bool,
     ) -> Result<Arc<Synced>> {
-        const HOLD: Sql = sql!("UPDATE connectors SET slug = slug WHERE connector_id = $1");
         const NOTE: Sql = sql!(
             "INSERT INTO connector_syncs (connector_id, declared, described, needs_credential, error, synced_at)
              VALUES ($1, $2, $3, $4, $5, $6)
@@ -246,7 +251,7 @@ impl Connectors {
         };
 
         let (tx, id) = (self.core.db.begin().await?, row.connector_id);
-        if tx.execute(HOLD, params![id]).await? == 0 {
+        if !hold_connector(&tx, id).await? {
             return Err(changed_meanwhile(&connector.slug).into());
         }
         let (declared, described) = (row.declared.as_deref().map(Blob), row.described.as_deref().map(Blob));

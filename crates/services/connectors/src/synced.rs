@@ -17,7 +17,6 @@ use crate::{composio, index::ActionIndex};
 #[derive(Clone, Deserialize, PartialEq)]
 pub(crate) struct Row {
     pub connector_id: ConnectorId,
-    pub slug: String,
     /// Whether an app or an MCP caller last added or changed it.
     pub is_unreviewed: bool,
     /// A hash of the declaration that was synced.

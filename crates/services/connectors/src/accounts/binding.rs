@@ -5,8 +5,8 @@ use beeuni_manifest::{Auth, AuthType, Source, Spec};
 use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
 
-use super::oauth::{self, digest};
-use crate::synced::Synced;
+use super::oauth;
+use crate::{digest::short_digest, synced::Synced};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Binding {
@@ -60,7 +60,7 @@ impl Binding {
     }
 
     pub(crate) fn fingerprint(&self, synced: &Synced) -> String {
-        digest(&serde_json::to_string(&(synced.id, self, oauth::settings(synced))).unwrap_or_default())
+        short_digest(&serde_json::to_string(&(synced.id, self, oauth::settings(synced))).unwrap_or_default())
     }
 
     pub(crate) fn origin(&self) -> Option<Origin> {

@@ -23,7 +23,7 @@ use serde::Deserialize;
 
 use self::binding::Binding;
 pub(crate) use self::{choice::how_to_connect, oauth::missing_scope};
-use crate::{Connectors, synced::Synced};
+use crate::{Connectors, sync::hold_connector, synced::Synced};
 
 /// What is kept in memory about accounts.
 #[derive(Default)]
@@ -126,10 +126,9 @@ impl Connectors {
 
 /// One owner's accounts, which nobody else changes until the transaction ends.
 async fn lock_accounts(tx: &Tx, connector_id: ConnectorId, user_id: Option<UserId>) -> Result<Vec<Account>> {
-    const HOLD: Sql = sql!("UPDATE connectors SET slug = slug WHERE connector_id = $1");
     const OWNED: Sql =
         sql!("SELECT * FROM connector_accounts WHERE connector_id = $1 AND user_id IS NOT DISTINCT FROM $2");
-    if tx.execute(HOLD, params![connector_id]).await? == 0 {
+    if !hold_connector(tx, connector_id).await? {
         return Err(connector_id.not_found().into());
     }
     Ok(tx.all(OWNED, params![connector_id, user_id]).await?)

@@ -8,11 +8,7 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    accounts::Account,
-    attachments::{files_with, hex_digest},
-    call::prepare,
-    provider::Outline,
-    synced::Synced,
+    accounts::Account, attachments::files_with, call::prepare, digest::hex_digest, provider::Outline, synced::Synced,
 };
 
 pub(super) type Fingerprint = [u8; 32];

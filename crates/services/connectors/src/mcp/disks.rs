@@ -3,10 +3,10 @@
 use std::{collections::HashSet, fs, path::PathBuf};
 
 use beeuni_api::{ConnectorAccountId, ProjectId};
-use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 use super::upstream::Target;
+use crate::digest::short_digest;
 
 /// `<project id>.<owner>`. The owner is an account, or else the connector with this very command.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -16,10 +16,7 @@ impl DiskName {
     pub(super) fn of(target: Target, command: &str) -> Self {
         let owner = match target.account_id() {
             Some(account_id) => account_id.to_string(),
-            None => {
-                let hash = Sha256::digest(format!("{} {command}", target.connector.slug));
-                hash[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-            }
+            None => short_digest(&format!("{} {command}", target.connector.slug)),
         };
         Self(format!("{}.{owner}", target.project_id))
     }

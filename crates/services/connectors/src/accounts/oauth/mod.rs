@@ -10,14 +10,14 @@ mod tokens;
 use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{Problem, connections::CALLBACK_PATH};
-use beeuni_core::{Routes, credentials::hash};
+use beeuni_core::Routes;
 use beeuni_manifest::{Auth, AuthType, Source};
 pub(crate) use discovery::missing_scope;
 use serde::Deserialize;
 pub(super) use tokens::Renewal;
 use url::Url;
 
-use crate::{Connectors, exchange::within, synced::Synced};
+use crate::{Connectors, digest::short_digest, exchange::within, synced::Synced};
 
 /// For all of discovery, for a registration, and for each request for a token.
 const TIME_LIMIT: Duration = Duration::from_secs(15);
@@ -55,11 +55,6 @@ pub(super) struct Server {
     /// What the token is for (RFC 8707), which MCP requires.
     resource: Option<String>,
     metadata: Metadata,
-}
-
-/// 128 bits of a hash, as text.
-pub(super) fn digest(text: &str) -> String {
-    hash(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The connector's `auth`, with the URLs of its description where it names neither.
@@ -146,6 +141,6 @@ impl Connectors {
 impl Server {
     /// Names the callback. With one for each token URL, no service can be handed a code that another issued.
     fn service(&self) -> String {
-        digest(self.token_url.as_str())
+        short_digest(self.token_url.as_str())
     }
 }
