@@ -13,7 +13,7 @@ const axe = require("axe-core");
 export const given = JSON.parse(givenJson);
 export const HOSTILE = given.hostile;
 
-const SCREENS = { wide: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
+const SCREENS = { wide: { width: 1400, height: 860 }, phone: { width: 360, height: 740 } };
 
 /** Runs `steps` on a new page, and fails on any console error, policy violation or request to another origin. */
 export async function walk(steps, { scripts = true, origins = [] } = {}) {

@@ -1,4 +1,4 @@
-//! The files that pages load. Each is named after its content, so a browser keeps it for good.
+//! The files that pages load. Their folder is named after their content, so a browser keeps them for good.
 
 use std::sync::LazyLock;
 
@@ -9,35 +9,42 @@ use sha2::{Digest, Sha256};
 
 use crate::respond;
 
-pub static STYLES: LazyLock<Asset> = LazyLock::new(|| {
-    let styles = concat!(
-        include_str!("../assets/base.css"),
-        include_str!("../assets/components.css"),
-        include_str!("../assets/frame.css"),
-    );
-    Asset::new("app.css", "text/css; charset=utf-8", styles)
-});
-pub static SCRIPT: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("app.js", "text/javascript; charset=utf-8", include_str!("../assets/app.js")));
-pub static MARK: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("mark.svg", "image/svg+xml", include_str!("../assets/mark.svg")));
-
-pub struct Asset {
-    pub path: String,
-    content_type: &'static str,
-    content: &'static str,
+macro_rules! assets {
+    (styles: $($style:literal,)* scripts: $($script:literal,)*) => {
+        &[
+            ("app.css", "text/css; charset=utf-8", concat!($(include_str!(concat!("../assets/", $style))),*)),
+            ("mark.svg", "image/svg+xml", include_str!("../assets/mark.svg")),
+            $(($script, "text/javascript; charset=utf-8", include_str!(concat!("../assets/", $script)))),*
+        ]
+    };
 }
 
-impl Asset {
-    fn new(name: &str, content_type: &'static str, content: &'static str) -> Self {
-        let hash = BASE64_URL_SAFE_NO_PAD.encode(&Sha256::digest(content)[..9]);
-        Self { path: format!("/assets/{hash}/{name}"), content_type, content }
-    }
+/// Each one's name, type and content.
+const ASSETS: &[(&str, &str, &str)] = assets! {
+    styles:
+    "base.css",
+    "components.css",
+    "frame.css",
+    "markdown.css",
+    scripts:
+    "app.js",
+    "page.js",
+};
+
+/// One for all, so that scripts can import each other by name.
+static FOLDER: LazyLock<String> = LazyLock::new(|| {
+    let hash = ASSETS.iter().fold(Sha256::new(), |hash, (.., content)| hash.chain_update(content)).finalize();
+    format!("/assets/{}/", BASE64_URL_SAFE_NO_PAD.encode(&hash[..9]))
+});
+
+pub fn path(name: &str) -> String {
+    format!("{}{name}", *FOLDER)
 }
 
 pub fn at(path: &str) -> Option<Response> {
-    let asset = [&STYLES, &SCRIPT, &MARK].into_iter().find(|asset| asset.path == path)?;
-    let mut response = respond::typed(asset.content_type, asset.content);
+    let name = path.strip_prefix(&*FOLDER)?;
+    let (_, content_type, content) = ASSETS.iter().find(|(known, ..)| *known == name)?;
+    let mut response = respond::typed(content_type, *content);
     let for_good = HeaderValue::from_static("public, max-age=31536000, immutable");
     response.headers_mut().insert(header::CACHE_CONTROL, for_good);
     Some(response)

@@ -2,6 +2,9 @@
 
 pub const ALERT: &str = "M8 2.2l6.2 11H1.8zM8 6.5v3M8 11.3v.01";
 pub const APP: &str = "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z";
+pub const BOOK: &str =
+    "M8 4.2C6.8 3.2 5 2.8 2 2.8v9.4c3 0 4.8.4 6 1.4 1.2-1 3-1.4 6-1.4V2.8c-3 0-4.8.4-6 1.4zM8 4.2v9.4";
+pub const BOT: &str = "M3 6a1 1 0 011-1h8a1 1 0 011 1v6a1 1 0 01-1 1H4a1 1 0 01-1-1zM8 5V2.5M6 8.5v1M10 8.5v1";
 pub const CHECK: &str = "M3 8.5L6.5 12 13 4.5";
 pub const CHEVRON: &str = "M4.5 6.5L8 10l3.5-3.5";
 pub const CLOUD: &str = "M4.5 12.5a3 3 0 01-.4-5.97 4 4 0 017.8 0 3 3 0 01-.4 5.97z";
@@ -19,6 +22,7 @@ pub const LOCK: &str = "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 015 0v2";
 pub const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
 pub const PLUG: &str = "M6 1.5v3M10 1.5v3M3.5 4.5h9V7a4.5 4.5 0 01-9 0zM8 11.5v3";
 pub const PLUS: &str = "M8 3v10M3 8h10";
+pub const PULL: &str = "M4 2a1.7 1.7 0 100 3.4A1.7 1.7 0 004 2zM4 5.4V14M12 10.6a1.7 1.7 0 100 3.4 1.7 1.7 0 000-3.4zM12 10.6V5.7a2 2 0 00-2-2H8";
 pub const SHIELD: &str = "M8 1.8l5.5 2v4c0 3.2-2.3 5.3-5.5 6.4-3.2-1.1-5.5-3.2-5.5-6.4v-4z";
 pub const SLIDERS: &str = "M2 4.5h8M13 4.5h1M10 2.5v4M2 11.5h1M6 11.5h8M6 9.5v4";
 pub const SPARK: &str = "M8 1.8l1.7 4.5L14.2 8 9.7 9.7 8 14.2 6.3 9.7 1.8 8l4.5-1.7z";

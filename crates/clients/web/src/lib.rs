@@ -5,6 +5,7 @@ mod assets;
 mod fields;
 mod frame;
 mod icon;
+pub mod markdown;
 mod pages;
 mod respond;
 mod router;

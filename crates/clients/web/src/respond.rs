@@ -9,8 +9,8 @@ use crate::Result;
 macro_rules! policy {
     ($more:literal) => {
         HeaderValue::from_static(concat!(
-            "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; ",
-            "frame-ancestors 'none'",
+            "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; ",
+            "base-uri 'none'; frame-ancestors 'none'",
             $more
         ))
     };

@@ -16,6 +16,9 @@ use crate::{
     visit::{Refusal, Visit},
 };
 
+/// The header with which a script asks for a part of a page.
+const FRAGMENT: &str = "beeuni-fragment";
+
 type Handler = Box<dyn Fn(Visit) -> BoxFuture<'static, Result> + Send + Sync>;
 
 pub struct Page {
@@ -95,8 +98,11 @@ impl WebApp {
             form: Fields::default(),
             refusal: None,
         };
+        let is_for_a_script = request.headers().contains_key(FRAGMENT);
         let answer = self.answer(&mut visit, request).await;
-        answer.or_else(|problem| error::show(&visit, &problem)).unwrap_or_else(|problem| problem.to_response())
+        let shown =
+            answer.or_else(|problem| if is_for_a_script { Err(problem) } else { error::show(&visit, &problem) });
+        shown.unwrap_or_else(|problem| problem.to_response())
     }
 
     async fn answer(&self, visit: &mut Visit, request: Request) -> Result {

@@ -1,0 +1,135 @@
+//! Markdown from anyone, as HTML that runs nothing and loads nothing.
+
+use std::{fmt, sync::LazyLock};
+
+use askama::filters::HtmlSafe;
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd, html::push_html};
+
+/// Past either limit, a text is shown as it is.
+const MAX_BYTES: usize = 512 << 10;
+const MAX_DEPTH: usize = 40;
+
+static SANITISER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
+    let mut sanitiser = ammonia::Builder::default();
+    sanitiser
+        .rm_tags(["img"])
+        .url_schemes(["http", "https", "mailto"].into())
+        .link_rel(Some("noopener noreferrer nofollow"))
+        .add_tag_attributes("code", ["class"])
+        .set_tag_attribute_value("pre", "tabindex", "0")
+        .set_tag_attribute_value("table", "tabindex", "0");
+    sanitiser
+});
+
+/// Goes inside an element of the class `markdown`. HTML in the text stays text, and an image becomes a link to it.
+pub struct Markdown<'a> {
+    text: &'a str,
+    keeps_line_breaks: bool,
+}
+
+impl<'a> Markdown<'a> {
+    /// A file, whose lines flow into paragraphs.
+    pub fn document(text: &'a str) -> Self {
+        Self { text: text.trim_start_matches('\u{feff}'), keeps_line_breaks: false }
+    }
+
+    /// What somebody typed, or a model wrote.
+    pub fn message(text: &'a str) -> Self {
+        Self { text, keeps_line_breaks: true }
+    }
+
+    fn events(&self) -> Option<Vec<Event<'a>>> {
+        let text = Some(self.text).filter(|text| text.len() <= MAX_BYTES)?;
+        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+        let (mut depth, mut headings) = (0, Vec::new());
+        let tamed = Parser::new_ext(text, options).map(|event| {
+            match event {
+                Event::Start(_) => depth += 1,
+                Event::End(_) => depth -= 1,
+                _ => {}
+            }
+            (depth <= MAX_DEPTH).then(|| self.tame(event, &mut headings))
+        });
+        tamed.collect()
+    }
+
+    /// `headings` are the levels of those that the event lies under.
+    fn tame(&self, event: Event<'a>, headings: &mut Vec<HeadingLevel>) -> Event<'a> {
+        // The page has the first level, and a screen reader expects none to be skipped.
+        let nested = |headings: &[_]| HeadingLevel::try_from(headings.len() + 1).unwrap_or(HeadingLevel::H6);
+        match event {
+            Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+            Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+            Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
+            Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
+                Event::Start(Tag::Link { link_type, dest_url, title, id })
+            }
+            Event::End(TagEnd::Image) => Event::InlineHtml(" (image)</a>".into()),
+            Event::Start(Tag::Heading { level, .. }) => {
+                headings.retain(|above| *above < level);
+                headings.push(level);
+                Event::Start(Tag::Heading { level: nested(headings), id: None, classes: vec![], attrs: vec![] })
+            }
+            Event::End(TagEnd::Heading(_)) => Event::End(TagEnd::Heading(nested(headings))),
+            Event::TaskListMarker(is_done) => Event::Text(if is_done { "☑ " } else { "☐ " }.into()),
+            Event::SoftBreak if self.keeps_line_breaks => Event::HardBreak,
+            other => other,
+        }
+    }
+}
+
+impl HtmlSafe for Markdown<'_> {}
+
+impl fmt::Display for Markdown<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verbatim = || {
+            let block = Tag::CodeBlock(CodeBlockKind::Indented);
+            vec![Event::Start(block), Event::Text(self.text.into()), Event::End(TagEnd::CodeBlock)]
+        };
+        let mut html = String::new();
+        push_html(&mut html, self.events().unwrap_or_else(verbatim).into_iter());
+        SANITISER.clean(&html).fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn html(text: &str) -> String {
+        Markdown::message(text).to_string().replace(" rel=\"noopener noreferrer nofollow\"", "")
+    }
+
+    #[test]
+    fn html_stays_text_and_an_image_is_only_linked_to() {
+        assert_eq!(html("a <b>Vec<T></b>"), "<p>a &lt;b&gt;Vec&lt;T&gt;&lt;/b&gt;</p>\n");
+        assert_eq!(html("![x](https://e.example/p)"), "<p><a href=\"https://e.example/p\">x (image)</a></p>\n");
+        assert_eq!(html("[x](javascript:alert(1))"), "<p><a>x</a></p>\n");
+    }
+
+    #[test]
+    fn headings_skip_no_level_below_the_pages_own() {
+        assert_eq!(html("### a\n##### b\n# c"), "<h2>a</h2>\n<h3>b</h3>\n<h2>c</h2>\n");
+    }
+
+    #[test]
+    fn what_is_nested_too_deeply_is_shown_as_it_is() {
+        assert!(html(&">".repeat(100_000)).starts_with("<pre"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
+
+        #[test]
+        fn no_text_gives_an_element_that_runs_or_loads(
+            text in r#"(<script>|<img src=x>|<a id=a>|!\[|\[|\]\(|\)|javascript:|data:|```|\n|"|> |\||-|x| ){0,20}"#,
+        ) {
+            let html = html(&text);
+            for never in ["<script", "<img", "<a id", "href=\"javascript:", "href=\"data:"] {
+                prop_assert!(!html.contains(never), "{html}");
+            }
+        }
+    }
+}
