@@ -21,6 +21,7 @@ pub mod catalogue;
 pub mod connections;
 pub mod connectors;
 pub mod declarations;
+pub mod diff;
 pub mod files;
 pub mod json;
 pub mod oauth;
