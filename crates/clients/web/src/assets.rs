@@ -25,9 +25,12 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "base.css",
     "components.css",
     "frame.css",
+    "highlight.css",
     "markdown.css",
     scripts:
     "app.js",
+    "highlight.js",
+    "languages.js",
     "page.js",
 };
 
