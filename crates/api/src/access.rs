@@ -248,6 +248,8 @@ permissions! {
     ManageConnectors = "connectors.manage", changes, Project(ProjectRole::Manager);
     /// Push to branches other than the default one.
     PushBranches = "branches.push", changes, Project(ProjectRole::Member);
+    /// Open change requests and comment on them, and make edits that become one.
+    ProposeChanges = "changes.propose", changes, Project(ProjectRole::Member);
     /// Move the default branch.
     MoveMain = "main.move", changes, Project(ProjectRole::Manager);
     /// Set and unset secrets.

@@ -133,6 +133,9 @@ types! {
         /// The first operations of the description that could not become actions.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         skipped: Vec<SkippedOperation>,
+        /// From a caller who may not add it: it is not there until a manager merges this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        change_request: Option<crate::changes::Proposal>,
     }
     ConnectorList { connectors: Vec<Connector> }
     SkippedOperation { operation: String, cause: String }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     ProjectId, can,
+    changes::Proposal,
     connectors::{Auth, Connector, Declaration, Provider, Transport},
     operation::{operation, types},
 };
@@ -55,7 +56,13 @@ operation! {
 }
 
 types! {
-    RemovedConnector { slug: String, removed: bool }
+    RemovedConnector {
+        slug: String,
+        removed: bool,
+        /// From a caller who may not remove it: it stays until a manager merges this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        change_request: Option<Proposal>,
+    }
 }
 
 impl AddConnector {

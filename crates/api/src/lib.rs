@@ -18,6 +18,7 @@ pub mod accounts;
 pub mod attachments;
 pub mod audit;
 pub mod catalogue;
+pub mod changes;
 pub mod connections;
 pub mod connectors;
 pub mod declarations;

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     ProjectId, can,
+    changes::Proposal,
     connectors::Risk,
     operation::{operation, types},
 };
@@ -75,6 +76,9 @@ types! {
         rules: Vec<Rule>,
         /// The rules that have no effect, and why.
         warnings: Vec<RuleNote>,
+        /// After an edit that its caller may not land: the policy stays as it is until a manager merges this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        change_request: Option<Proposal>,
     }
     RuleNote {
         /// The rule's number, from 1.

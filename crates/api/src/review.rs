@@ -1,17 +1,19 @@
 //! Review: one inbox of all that waits for a person, and the approvals in it.
 
 use crate::{
-    ApprovalId, AttachmentId, Download, ProjectId, SessionId, Timestamp,
+    ApprovalId, AttachmentId, Download, Problem, ProjectId, SessionId, Timestamp,
     access::words,
     attachments::AttachedFile,
     can,
+    changes::parse_number,
     connectors::{CallStatus, Risk},
+    excerpt,
     operation::{operation, types},
 };
 
 operation! {
-    /// List the review inbox: what waits for the caller's answer in any project, such as pending approvals of
-    /// connector calls. Newest first.
+    /// List the review inbox: what waits for the caller in any project. That is change requests, pending approvals of
+    /// connector calls, and agents' questions. Newest first.
     ListReview: GET "/v1/review",
     input: {
         /// Only those of this project.
@@ -61,7 +63,7 @@ operation! {
 }
 
 words! {
-    ReviewKind { Approval = "approval" }
+    ReviewKind { ChangeRequest = "change_request", Approval = "approval", Question = "question" }
 }
 
 words! {
@@ -78,19 +80,29 @@ words! {
         Ran = "ran",
         /// It was not answered, or not repeated, in time.
         Expired = "expired",
+        /// An open change request whose branch has not moved since changes were asked for.
+        ChangesRequested = "changes_requested",
+        Merged = "merged",
+        Closed = "closed",
     }
 }
 
 types! {
     ReviewItem {
-        /// For an approval, its `approval_id`.
+        /// An `approval_id`, `<project_id>/<number>` for a change request, or the `session_id` of a question.
         id: String,
         kind: ReviewKind,
         status: ReviewStatus,
-        /// For an approval, its `tool`.
+        /// An approval's `tool`, a change request's title, or the question.
         title: String,
-        /// For an approval, the start of its arguments, on one line. It is too little to judge the call by.
+        /// The start of an approval's arguments, a change request's branch, or the title of the session that asks.
         gist: String,
+        /// A change request's.
+        number: Option<u32>,
+        /// The session that it comes from. A message to it answers a question.
+        session_id: Option<SessionId>,
+        /// Answers that the agent suggests.
+        options: Vec<String>,
         project_id: ProjectId,
         project_name: String,
         /// The email of the person on whose behalf it was asked.
@@ -149,4 +161,31 @@ types! {
     }
     /// A text is given as it is, and any other value as JSON.
     Argument { name: String, value: String }
+}
+
+/// What the `id` of a [`ReviewItem`] names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReviewId {
+    /// A number alone is of whichever project the client is in.
+    Change(Option<ProjectId>, u32),
+    Approval(ApprovalId),
+    Question(SessionId),
+}
+
+impl std::str::FromStr for ReviewId {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        match text.split_once('/') {
+            Some((project_id, number)) => Ok(Self::Change(Some(project_id.parse()?), parse_number(number)?)),
+            None if text.starts_with("apr_") => text.parse().map(Self::Approval),
+            None if text.starts_with("ses_") => text.parse().map(Self::Question),
+            None => parse_number(text).map(|number| Self::Change(None, number)).map_err(|_| {
+                Problem::invalid_input(format!(
+                    "{} is no id in the inbox. `beeuni review ls` lists them.",
+                    excerpt(text)
+                ))
+            }),
+        }
+    }
 }

@@ -126,5 +126,5 @@ async fn remove_connector(service: Arc<Connectors>, call: Call<RemoveConnector>)
         Ok(format!("Remove the connector {slug}"))
     };
     service.projects.edit_manifest(&proof, &writer, remove).await?;
-    Ok(RemovedConnector { slug, removed: true })
+    Ok(RemovedConnector { slug, removed: true, change_request: None })
 }

@@ -113,6 +113,7 @@ impl Connectors {
             sync_error: synced.row.error.clone(),
             skipped_count: description.skipped.len() as u32,
             skipped: skipped.collect(),
+            change_request: None,
         })
     }
 }

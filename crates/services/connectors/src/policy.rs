@@ -62,7 +62,8 @@ impl Connectors {
             };
             Some(RuleNote { rule: number, detail })
         });
-        Ok(policy::Policy { default: policy.default, rules: policy.rules.clone(), warnings: warnings.collect() })
+        let (default, rules) = (policy.default, policy.rules.clone());
+        Ok(policy::Policy { default, rules, warnings: warnings.collect(), change_request: None })
     }
 }
 

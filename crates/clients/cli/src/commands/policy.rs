@@ -83,7 +83,7 @@ fn about(RuleNote { rule, detail }: &RuleNote) -> String {
     format!("Rule {rule}: {detail}")
 }
 
-fn view(Policy { default, rules, warnings }: Policy) -> View {
+fn view(Policy { default, rules, warnings, .. }: Policy) -> View {
     let rules: Vec<_> = (1..).zip(rules).map(|(number, rule)| Numbered(number, rule)).collect();
     let view =
         table(&rules, "No rules. Add one with `beeuni connectors policy add`.").text(format!("Default: {default}"));

@@ -77,7 +77,7 @@ impl Connectors {
             ReviewStatus::Approved => self.spend(asked, writer, &live, run).await?,
             ReviewStatus::Ran => self.replay(&live)?,
             ReviewStatus::Denied => self.denial(&live).await?,
-            ReviewStatus::Pending | ReviewStatus::Expired => self.pending(asked, live.approval_id),
+            _ => self.pending(asked, live.approval_id),
         };
         Ok(CallResult { approval_id: Some(live.approval_id), ..result })
     }
