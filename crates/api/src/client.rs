@@ -4,7 +4,7 @@ use std::sync::{
 };
 
 use futures_util::future::BoxFuture;
-use http::{HeaderMap, HeaderName, HeaderValue, header};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 
 use crate::{Operation, Problem, Reply, Request, Response, Spec, audit::Outcome, input};
 
@@ -82,7 +82,8 @@ impl Client {
 
     async fn exchange(&self, spec: &Spec, input: serde_json::Result<serde_json::Value>) -> Result<Response, Problem> {
         let response = self.send(input::encode(spec, input)?).await?;
-        if response.status().is_success() { Ok(response) } else { Err(Problem::from_response(response).await) }
+        let has_worked = response.status().is_success() || response.status() == StatusCode::SWITCHING_PROTOCOLS;
+        if has_worked { Ok(response) } else { Err(Problem::from_response(response).await) }
     }
 
     /// Sends any request as this client's caller, and returns the response whatever its status.

@@ -124,5 +124,6 @@ ids! {
     ProjectId: "prj_", "project", "List yours with `list_projects` or `beeuni projects ls`.";
     RequestId: "req_", "request", "List recent ones with `beeuni audit ls`.";
     SessionId: "ses_", "session", "List yours with `list_sessions` or `beeuni sessions ls`.";
+    TerminalId: "trm_", "terminal", "One ends with its shell or its sandbox. `beeuni sessions shell` opens another.";
     UserId: "usr_", "user", "List an account's people with `beeuni members ls`.";
 }

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{Body, Problem, Request, Spec, field_of_placeholder, operation::placeholder};
+use crate::{Body, Kind, Problem, Request, Spec, field_of_placeholder, operation::placeholder, socket::Handshake};
 
 /// The values in a path, decoded, by the name of their input field.
 pub type PathArguments = Vec<(String, String)>;
@@ -46,6 +46,9 @@ pub(crate) fn encode(spec: &Spec, input: serde_json::Result<Value>) -> Result<Re
     } else if !fields.is_empty() {
         let pairs: Vec<_> = fields.into_iter().map(|(field, value)| (field, plain(value))).collect();
         target = format!("{target}?{}", serde_urlencoded::to_string(pairs).unwrap_or_default());
+    }
+    if spec.kind == Kind::Socket {
+        request = Handshake::ask(request);
     }
     request.uri(target).body(body).map_err(|error| unsendable(&error.to_string()))
 }

@@ -19,6 +19,8 @@ pub enum Kind {
     Json,
     Events,
     Download,
+    /// Messages both ways: over HTTP, a WebSocket.
+    Socket,
     /// Git's smart HTTP, where the token is a password.
     Git,
     /// Another protocol (OAuth, MCP, web pages), whose handler reads the request itself.

@@ -25,6 +25,8 @@ impl HttpTransport {
         let mut http = reqwest::Client::builder()
             .user_agent(concat!("beeuni/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
+            // Only there can a request become a WebSocket.
+            .http1_only()
             .connect_timeout(CONNECT_TIMEOUT);
         if host.is_loopback() {
             http = http.no_proxy();

@@ -72,17 +72,20 @@ impl Core {
 
     /// For a stream or a long wait: fails once the credential or the permission behind a proof is gone.
     pub async fn recheck<P: Permit>(&self, proof: &Allowed<P>) -> Result<()> {
+        self.recheck_at(&proof.caller, proof.place, P::NEEDED).await
+    }
+
+    pub(crate) async fn recheck_at(&self, caller: &Caller, place: Place, permission: Permission) -> Result<()> {
         const IS_VALID: Sql = sql!(
             "SELECT EXISTS (SELECT 1 FROM credentials
                             WHERE credential_id = $1 AND (expires_at IS NULL OR expires_at > $2))"
         );
-        let Allowed { caller, place, .. } = proof;
         if !self.db.by_key().one::<bool>(IS_VALID, params![caller.credential_id, self.clock.now()]).await? {
             return Err(Problem::invalid_token("This token has expired or been revoked. Sign in again.").into());
         }
         let target =
             place.session_or_project().or(place.account_id.as_ref().map(AccountId::as_str)).unwrap_or_default();
-        self.check::<P>(caller, target).await.map(drop)
+        Ok(self.standing(caller, permission, target).await?.permits(caller, permission)?)
     }
 
     pub(crate) async fn standing(&self, caller: &Caller, permission: Permission, target: &str) -> Result<Standing> {

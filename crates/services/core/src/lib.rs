@@ -17,6 +17,7 @@ mod routes;
 mod schema;
 mod self_wakes;
 mod signals;
+mod sockets;
 mod transport;
 mod vault;
 

@@ -49,8 +49,10 @@ pub(crate) fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value
         Kind::Json => json!({ "application/json": { "schema": (route.output_schema)(generator) } }),
         Kind::Events => json!({ "text/event-stream": { "schema": (route.output_schema)(generator) } }),
         Kind::Download => json!({ "application/octet-stream": {} }),
+        Kind::Socket => json!({}),
         Kind::Git | Kind::Raw => json!({ "*/*": {} }),
     };
+    let success = if spec.kind == Kind::Socket { "101" } else { "200" };
     let problem = json!({ "application/problem+json": { "schema": generator.subschema_for::<Problem>() } });
     let mut operation = json!({
         "operationId": spec.name,
@@ -58,7 +60,7 @@ pub(crate) fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value
         "description": spec.help.trim(),
         "parameters": parameters,
         "responses": {
-            "200": { "description": "It worked.", "content": content },
+            success: { "description": "It worked.", "content": content },
             "default": { "description": "It did not, and `detail` says what to do.", "content": problem },
         },
         "security": if spec.permission.is_some() { json!([{ "token": [] }]) } else { json!([]) },

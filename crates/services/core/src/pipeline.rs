@@ -3,8 +3,9 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use beeuni_api::{
-    Body, CredentialKind, Credentials, Kind, McpTool, PathArguments, Permission, Place, Problem, Request, RequestId,
-    Response, Spec, audit::Outcome, field_of_placeholder, server::bearer_challenge,
+    Body, CredentialKind, Credentials, Kind, McpTool, PathArguments, Permission, Place, Problem, Reply, Request,
+    RequestId, Response, Socket, Spec, audit::Outcome, field_of_placeholder, server::bearer_challenge,
+    socket::Handshake,
 };
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -15,6 +16,7 @@ use crate::{
     audit::Writer,
     authorize::admit_credential,
     registry::{Admitted, Registry, Route},
+    sockets::Guard,
 };
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(120);
@@ -62,7 +64,7 @@ impl Core {
     }
 
     async fn admit_and_handle(
-        &self,
+        self: &Arc<Self>,
         route: &Route,
         path: PathArguments,
         mut request: Request,
@@ -76,7 +78,22 @@ impl Core {
         };
         let body =
             if spec.takes_body() && !spec.is_raw() { read_body(spec, &mut request).await? } else { Bytes::new() };
-        (route.handler)(Admitted { caller, path, body, request, writer })?.await
+        let mut guard = None;
+        if spec.kind == Kind::Socket {
+            Handshake::key_of(&request)?;
+            guard = caller.clone().zip(spec.permission).map(|((caller, place), permission)| Guard {
+                core: self.clone(),
+                caller,
+                place,
+                permission,
+                request_id: writer.request_id(),
+            });
+        }
+        let response = (route.handler)(Admitted { caller, path, body, request, writer })?.await?;
+        Ok(match guard {
+            Some(guard) => guard.watch(Socket::from_response(response).await?).into_response(),
+            None => response,
+        })
     }
 
     /// Runs before the body is read, so a stranger costs little and learns nothing from input errors.
@@ -101,16 +118,17 @@ impl Core {
         let standing = self.standing(&caller, permission, target).await?;
         writer.locate(standing.place());
 
-        self.require_own_origin(&caller, request)?;
+        self.require_own_origin(spec, &caller, request)?;
         admit_credential(spec.credentials, &caller, request)?;
         standing.permits(&caller, permission)?;
         Ok((caller, standing.place()))
     }
 
     /// A browser sends the cookie with other sites' requests too.
-    fn require_own_origin(&self, caller: &Caller, request: &Request) -> Result<(), Problem> {
+    fn require_own_origin(&self, spec: &Spec, caller: &Caller, request: &Request) -> Result<(), Problem> {
         let is_own = request.headers().get(header::ORIGIN).is_some_and(|origin| *origin == self.public_url);
-        if is_own || caller.kind != CredentialKind::BrowserSession || request.method().is_safe() {
+        let only_reads = request.method().is_safe() && spec.kind != Kind::Socket;
+        if is_own || caller.kind != CredentialKind::BrowserSession || only_reads {
             return Ok(());
         }
         let detail =

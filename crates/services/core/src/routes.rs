@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use beeuni_api::{
-    Credentials, Problem, Spec, excerpt, page_size,
+    Credentials, Kind, Problem, Spec, excerpt, page_size,
     routes::{DescribeRoute, RouteDescription, RouteList, RouteSummary, SearchRoutes},
 };
 use beeuni_search::{Collection, Document, Index, Vector, best_first, score};
@@ -30,7 +30,8 @@ pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
 /// Whether a tool has any use for the route.
 fn is_offered(spec: &Spec) -> bool {
     let is_for_tokens = !matches!(spec.credentials, Credentials::Agent | Credentials::Browser);
-    is_for_tokens && !spec.is_raw() && spec.path().starts_with("/v1/") && !spec.path().starts_with("/v1/oauth/")
+    let is_one_exchange = !spec.is_raw() && spec.kind != Kind::Socket;
+    is_for_tokens && is_one_exchange && spec.path().starts_with("/v1/") && !spec.path().starts_with("/v1/oauth/")
 }
 
 fn document(spec: &&Spec) -> Document {

@@ -11,7 +11,7 @@ use std::{
 
 use beeuni_api::{
     Body, Client, Kind, Operation, Problem, Request, RequestId, Response, SessionId, Transport, UserId, audit::Outcome,
-    server::ServeMcp,
+    server::ServeMcp, socket::Handshake,
 };
 use futures_util::future::BoxFuture;
 use http::header;
@@ -75,20 +75,24 @@ impl Core {
     /// Answers HTTP on a connection until it closes.
     pub async fn serve_connection(
         self: Arc<Self>,
-        mut connection: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        connection: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         channel: Channel,
     ) {
         let core = &self;
         let service = service_fn(|request: http::Request<hyper::body::Incoming>| async move {
             let mut request = request.map(Body::from_http);
             request.extensions_mut().insert(channel);
-            Ok::<_, Infallible>(core.answer(request).await)
+            let handshake = Handshake::of(&request);
+            Ok::<_, Infallible>(Handshake::answer(handshake, core.answer(request).await))
         });
-        let serving =
-            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(&mut connection), service);
-        if let Err(error) = self_wakes::absorb(serving).await {
+        let mut serving = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .serve_connection(TokioIo::new(connection), service)
+            .with_upgrades();
+        if let Err(error) = self_wakes::absorb(&mut serving).await {
             tracing::debug!("a connection ended: {error}");
         }
+        let Some(mut connection) = serving.into_parts().map(|parts| parts.io.into_inner()) else { return };
         // Closed on a body that was refused unread, it would be reset, and the sender would never see the refusal.
         let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut connection, &mut tokio::io::sink())).await;
     }
