@@ -1,8 +1,10 @@
 //! What changed between two commits of a repository, or in a session's sandbox.
 
 mod lines;
+mod pieces;
 
 pub use lines::{Hunk, Line, LineKind};
+pub use pieces::{Piece, PieceKind, shown_name};
 
 use crate::{
     Download, ProjectId, SessionId,
@@ -11,7 +13,7 @@ use crate::{
     operation::{operation, types},
 };
 
-/// A page ends once it has this many files, or this much text.
+/// A page ends once it has this many files, this much text, or as many lines as one file may have.
 pub const PAGE_FILES: usize = 300;
 pub const PAGE_BYTES: usize = 1 << 20;
 /// The most text, and lines, that one file shows among others. Asked for by its `path`, it can have 4 times as much.

@@ -1,7 +1,8 @@
 //! Text that is checked as it is read, so that no handler meets a bad one.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, sync::LazyLock};
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,12 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
 pub fn disturbs_a_line(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
+
+/// Matches a character that is not seen or reorders others, and marks that pile up over their neighbours.
+pub static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\x{2800}--[ \t\n\xa0]]|\p{M}{5,}";
+    Regex::new(pattern).unwrap_or_else(|error| unreachable!("{error}"))
+});
 
 /// Declares a string type from a function that returns the text to keep, or says what is wrong with it.
 macro_rules! checked_text {

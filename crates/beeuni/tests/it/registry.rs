@@ -42,6 +42,8 @@ const MAY_CALL: &[(&str, &str)] = &[
         "SetMember RemoveMember AddProvider SetProvider TestProvider RemoveProvider SetDefaultModel",
     ),
     ("READERS browser", "ListAccess"),
+    ("READERS browser session sibling_session", "DiffRepository DownloadRepositoryPatch"),
+    ("author author_app session", "DiffSession DownloadSessionPatch"),
     (
         "READERS browser session sibling_session",
         "GetProject ListAgents ListBranches ListRepositoryFiles ReadRepositoryFile DownloadRepositoryFile \

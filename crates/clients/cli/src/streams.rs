@@ -79,7 +79,8 @@ impl Stream {
         self.bytes(&held)
     }
 
-    fn send(&self, bytes: &[u8]) -> Result {
+    /// As it is: the caller answers for what a terminal makes of it.
+    pub fn send(&self, bytes: &[u8]) -> Result {
         (self.sink)(bytes).map_err(Failure::of_output)
     }
 }

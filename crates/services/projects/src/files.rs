@@ -49,7 +49,7 @@ impl Projects {
 }
 
 /// A path as a sandbox gives it means the same file.
-fn in_repository(path: &str) -> &str {
+pub(crate) fn in_repository(path: &str) -> &str {
     Path::new(path).strip_prefix("/workspace").ok().and_then(Path::to_str).unwrap_or(path)
 }
 

@@ -13,6 +13,7 @@ mod connected_apps;
 mod connections;
 mod connectors;
 mod declarations;
+mod diff;
 mod exec;
 mod files;
 mod members;
@@ -51,6 +52,7 @@ const MODULES: &[&[Command]] = &[
     chat::COMMANDS,
     exec::COMMANDS,
     files::COMMANDS,
+    diff::COMMANDS,
     secrets::COMMANDS,
     connectors::COMMANDS,
     catalogue::COMMANDS,

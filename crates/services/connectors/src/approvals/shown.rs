@@ -1,16 +1,15 @@
 //! Writes a held call down for the person who answers. Whoever made the call may want to mislead them.
 
-use std::sync::LazyLock;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{
+    UNSEEN,
     attachments::AttachedFile,
     clip, keep_start,
     review::{Argument, HeldCall},
 };
 use beeuni_core::{Error, Result};
 use beeuni_projects::Masker;
-use regex::{Captures, Regex};
+use regex::Captures;
 use serde_json::{Map, Value};
 
 use super::asked::{Asked, stand_in};
@@ -98,10 +97,6 @@ fn indented(json: &Value) -> String {
 
 /// Writes as an escape each character that is not seen, reorders others, or piles up over its neighbours.
 pub(super) fn revealed(text: &str) -> String {
-    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\x{2800}--[ \t\n\xa0]]|\p{M}{5,}";
-        Regex::new(pattern).unwrap_or_else(|error| unreachable!("{error}"))
-    });
     UNSEEN.replace_all(&text.replace("\r\n", "\n"), |found: &Captures| found[0].escape_unicode().to_string()).into()
 }
 

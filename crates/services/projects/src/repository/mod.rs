@@ -3,6 +3,7 @@
 //! Sandboxes borrow a repository's objects, so no object is ever removed.
 
 mod commit;
+mod compare;
 mod git;
 mod incoming;
 mod read;
@@ -18,6 +19,7 @@ use std::{
 use beeuni_api::ProjectId;
 use beeuni_core::{Error, Result};
 pub(crate) use commit::Commit;
+pub(crate) use compare::Comparison;
 pub(crate) use git::{TOLERATED_FLAWS, unreadable};
 pub(crate) use incoming::Incoming;
 pub(crate) use read::Revision;

@@ -20,7 +20,7 @@ pub(crate) struct Revision {
 }
 
 impl Revision {
-    fn resolve(&self, git: &gix::Repository) -> Result<ObjectId, Problem> {
+    pub(super) fn resolve(&self, git: &gix::Repository) -> Result<ObjectId, Problem> {
         let ProjectRow { default_branch, main_commit, .. } = &self.project;
         let typed = self.name.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or("HEAD");
         // Of git's own syntax only ancestors are offered, since the rest can search all history.
@@ -55,7 +55,7 @@ fn object_id(hex: &str) -> Result<ObjectId> {
 
 impl Repository {
     /// Opens it afresh, which is cheap, and holds no file open afterwards.
-    async fn read<T: Send + 'static>(
+    pub(super) async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&gix::Repository) -> Result<T> + Send + 'static,
     ) -> Result<T> {

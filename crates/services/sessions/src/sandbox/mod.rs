@@ -1,6 +1,7 @@
 //! Sessions' sandboxes: when they start and stop, and the operations on them.
 
 mod commands;
+mod diff;
 mod disks;
 mod files;
 mod life;
@@ -48,6 +49,7 @@ impl Sandboxes {
             failures: Mutex::default(),
         });
         commands::mount(routes, &sandboxes);
+        diff::mount(routes, &sandboxes);
         files::mount(routes, &sandboxes);
         sandboxes
     }
