@@ -48,10 +48,13 @@ operation! {
     credentials: Any,
     audit: "session.create",
 
-    /// List the caller's sessions in a project, newest first.
+    /// List or search the caller's sessions in a project, newest first.
     ListSessions: GET "/v1/projects/{projectId}/sessions",
     input: {
         project_id: ProjectId,
+        /// Only those that have each of these words, in any letter case, in the title or in the first 2,000
+        /// characters of a message that was sent to them. Up to 200 characters.
+        query: Option<String>,
         /// With `true`, those that were deleted and can still be restored.
         deleted: Option<bool>,
         /// 20 by default, 200 at most.

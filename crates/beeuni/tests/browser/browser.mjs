@@ -15,12 +15,16 @@ export const HOSTILE = given.hostile;
 
 const SCREENS = { wide: { width: 1400, height: 860 }, phone: { width: 360, height: 740 } };
 
-/** Runs `steps` on a new page, and fails on any console error, policy violation or request to another origin. */
-export async function walk(steps, { scripts = true, origins = [] } = {}) {
+/**
+ * Runs `steps` on a new page, and fails on any console error, policy violation or request to another origin.
+ * With `relayPort` the browser reaches the server through that port, where a connection may break.
+ */
+export async function walk(steps, { scripts = true, origins = [], relayPort } = {}) {
   const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
   assert(executablePath, "chromium is not on PATH");
   const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
-  const onlyLoopback = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"];
+  const server = `MAP 127.0.0.1 127.0.0.1${relayPort ? `:${relayPort}` : ""}`;
+  const onlyLoopback = ["--no-proxy-server", `--host-resolver-rules=${server}, MAP * ~NOTFOUND, EXCLUDE localhost`];
   const args = [...quiet, ...onlyLoopback, "--disable-gpu"];
   const browser = await require("playwright-core").chromium.launch({ executablePath, args });
   try {
@@ -36,7 +40,7 @@ export async function walk(steps, { scripts = true, origins = [] } = {}) {
       console.error(`At ${page.url()}, which says:\n${await page.innerText("body")}`);
       throw error;
     });
-    assert.deepEqual(faults, []);
+    assert.deepEqual(faults.filter((fault) => !(relayPort && fault.includes("net::ERR_"))), []);
   } finally {
     await browser.close();
   }

@@ -12,8 +12,12 @@ await walk(
     await follow(page, "New project");
     await fill(page, { Name: "Storefront" });
     await press(page, "Create project");
-    await sees(page, "git clone");
-    assert.equal(await page.getByRole("button", { name: "Copy" }).count(), 0);
+    await fill(page, { Prompt: "Say hello" });
+    await press(page, "Start session");
+    await fill(page, { Message: "Are you there?" });
+    await press(page, "Send");
+    await sees(page.locator(".message"), "Are you there?");
+    assert.equal(await page.getByRole("tab").count(), 0);
 
     await press(page, "Menu");
     await follow(page, "Project settings");

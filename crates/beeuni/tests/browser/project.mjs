@@ -1,20 +1,10 @@
-// A project with sessions and secrets, whose names and texts try to become markup.
+// A project with secrets, whose names and texts try to become markup.
 
 import { HOSTILE, confirm, fill, follow, given, inspect, press, row, sees, signIn, walk } from "./browser.mjs";
 
-async function readSession(page) {
+async function open(page) {
   await page.goto(given.session_url);
   await signIn(page);
-  for (const text of ["The total is 42.", HOSTILE, "Needs you", "Which currency?"]) await sees(page, text);
-  await page.locator("summary", { hasText: "bash" }).click();
-  await sees(page, "total=42");
-  await inspect(page, "session");
-  await follow(page, "Sessions");
-  await sees(row(page, "No model"), "Turn failed");
-  await inspect(page, "project");
-  await follow(page, "No model");
-  await sees(page, "beeuni providers add");
-  await inspect(page, "session-failed");
 }
 
 async function keepSecrets(page) {
@@ -68,5 +58,5 @@ async function visitAnotherAccount(page) {
 }
 
 await walk(async (page) => {
-  for (const step of [readSession, keepSecrets, renameDeleteAndRestore, visitAnotherAccount]) await step(page);
+  for (const step of [open, keepSecrets, renameDeleteAndRestore, visitAnotherAccount]) await step(page);
 });

@@ -23,10 +23,10 @@ for (const snippet of document.querySelectorAll(".snippet")) {
 }
 
 // A double click must not make two tokens. The pause ends, since a person may stop the load and try again.
-for (const form of document.forms) {
-  form.addEventListener("submit", (event) => {
-    if (form.ariaBusy) return event.preventDefault();
-    form.ariaBusy = "true";
-    setTimeout(() => (form.ariaBusy = null), FEEDBACK_MILLISECONDS);
-  });
-}
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || !(form instanceof HTMLFormElement)) return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), FEEDBACK_MILLISECONDS);
+});

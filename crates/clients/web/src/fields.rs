@@ -32,6 +32,11 @@ impl Fields {
         Some(self.text(name).trim()).filter(|text| !text.is_empty())
     }
 
+    /// What was typed into a text area. A browser sends each of its line breaks as CRLF.
+    pub fn lines(&self, name: &str) -> String {
+        self.text(name).replace("\r\n", "\n")
+    }
+
     pub fn parse<T: FromStr<Err = Problem>>(&self, name: &str) -> Result<T> {
         self.text(name).trim().parse()
     }

@@ -2,6 +2,7 @@
 
 mod address;
 mod assets;
+mod conversation;
 mod fields;
 mod frame;
 mod icon;

@@ -27,9 +27,12 @@ pub fn typed(content_type: &'static str, body: impl Into<Body>) -> Response {
     response
 }
 
+pub fn html(page: &impl Template) -> Result<String> {
+    page.render().map_err(|error| Problem::internal(format!("The page cannot be shown: {error}")))
+}
+
 pub fn render(page: &impl Template) -> Result {
-    let html = page.render().map_err(|error| Problem::internal(format!("The page cannot be shown: {error}")))?;
-    Ok(typed("text/html; charset=utf-8", html))
+    Ok(typed("text/html; charset=utf-8", html(page)?))
 }
 
 /// For a page whose form may end at an app's callback. Browsers hold redirects to `form-action` too.

@@ -5,10 +5,15 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use beeuni_api::{Client, Operation, Problem, ProjectId};
+use beeuni_api::{Client, Operation, Problem, ProjectId, SessionId, sessions::IDEMPOTENCY_KEY};
 use http::Uri;
 
-use crate::{Result, address::PublicAddress, fields::Fields, respond::redirect};
+use crate::{
+    Result,
+    address::PublicAddress,
+    fields::Fields,
+    respond::{header_value, redirect},
+};
 
 #[derive(Clone)]
 pub struct Visit {
@@ -34,8 +39,18 @@ impl Visit {
         self.client.call(input).await
     }
 
+    /// Takes effect once, however often the form is sent. The form has the field `once`.
+    pub async fn call_once<O: Operation>(&self, input: O) -> Result<O::Output> {
+        let key = header_value(self.form.text("once"))?;
+        self.client.clone().with_header(IDEMPOTENCY_KEY, key).call(input).await
+    }
+
     pub fn project_id(&self) -> Result<ProjectId> {
         self.path.parse("projectId")
+    }
+
+    pub fn session_id(&self) -> Result<SessionId> {
+        self.path.parse("sessionId")
     }
 
     /// The slug that the path names.

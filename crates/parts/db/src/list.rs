@@ -25,12 +25,21 @@ impl Listing {
 
     /// Adds `AND <comparison> <argument>`, as in `.filter("action =", input.action)`, unless the argument is absent.
     #[must_use]
-    pub fn filter(mut self, comparison: &str, argument: Option<impl Serialize>) -> Self {
-        let (Some(argument), Ok(values)) = (argument, &mut self.params.0) else { return self };
+    pub fn filter(self, comparison: &str, argument: Option<impl Serialize>) -> Self {
+        match argument {
+            Some(argument) => self.require(&format!("{comparison} $"), argument),
+            None => self,
+        }
+    }
+
+    /// Adds `AND <condition>`, in which a bare `$` stands for the argument.
+    #[must_use]
+    pub fn require(mut self, condition: &str, argument: impl Serialize) -> Self {
+        let Ok(values) = &mut self.params.0 else { return self };
         match Value::of(&argument) {
             Ok(value) => {
                 values.push(value);
-                let _ = write!(self.text, " AND {comparison} ${}", values.len());
+                let _ = write!(self.text, " AND {}", condition.replace('$', &format!("${}", values.len())));
             }
             Err(error) => self.params.0 = Err(error),
         }

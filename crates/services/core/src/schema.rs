@@ -19,4 +19,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0008_embeddings",
     "0009_tokens_made_by_models",
     "0010_action_names",
+    "0011_session_search",
 };

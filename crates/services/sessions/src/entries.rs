@@ -47,7 +47,10 @@ impl Locked<'_> {
         match record {
             Record::Entry(Entry::User { text }) => {
                 row.question = None;
-                row.title = row.title.take().or_else(|| title_of(text));
+                self.make_findable(self.row.last_seq, text).await?;
+                if let Some(title) = title_of(text).filter(|_| self.row.title.is_none()) {
+                    self.retitle(title).await?;
+                }
             }
             Record::Entry(Entry::Question { text, choices }) => {
                 row.question = Some(Question { text: text.clone(), choices: choices.clone() });

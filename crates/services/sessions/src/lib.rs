@@ -17,6 +17,7 @@ mod queue;
 mod recorder;
 mod row;
 mod sandbox;
+mod search;
 mod start;
 mod transcript;
 mod turn;

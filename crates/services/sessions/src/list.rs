@@ -12,6 +12,7 @@ use beeuni_db::{Listing, Page, Sql, params};
 use crate::{
     Sessions,
     row::{Locked, select_rows},
+    search,
 };
 
 pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
@@ -27,6 +28,7 @@ async fn list_sessions(sessions: Arc<Sessions>, Call { proof, input, .. }: Call<
         Some(own) => Listing::new(FAMILY, params![own, deleted]),
         None => Listing::new(if deleted { DELETED } else { KEPT }, params![proof.project_id, caller.user_id]),
     };
+    let listing = search::narrow(listing, input.query.as_deref().unwrap_or_default())?;
     let limit = page_size(input.limit, 20, 200);
     let Page { items, next } = listing.newest(&sessions.core.db, "session_id", input.cursor, limit).await?;
     Ok(SessionPage { sessions: items.into_iter().map(|row| sessions.describe(row)).collect(), next_cursor: next })
@@ -41,7 +43,7 @@ async fn rename_session(sessions: Arc<Sessions>, call: Call<RenameSession>) -> R
     let title = sessions.projects.masker(proof.project_id).await?.mask(&input.name);
     let tx = writer.begin().await?;
     let mut session = Locked::take(&sessions.core, &tx, proof.session_id).await?;
-    session.row.title = Some(title);
+    session.retitle(title).await?;
     let row = session.save().await?;
     tx.commit(proof.session_id).await?;
     Ok(sessions.describe(row))

@@ -25,8 +25,8 @@ pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
 async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Result<Session> {
     const INSERT: Sql = sql!(
         "INSERT INTO sessions (session_id, project_id, owner_id, parent_id, root_id, agents, model, base_commit,
-                               credential_id, sealed_token, title, created_at, updated_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12)"
+                               credential_id, sealed_token, created_at, updated_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)"
     );
     let Call { proof, input, writer, request } = call;
     let Sessions { core, projects, caps, .. } = &*sessions;
@@ -74,13 +74,15 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
         project.main_commit,
         credential_id,
         Blob(&sealed),
-        title,
         core.clock.now(),
     ];
     tx.execute(INSERT, values).await?;
     idempotency::remember(&tx, key.as_ref(), session_id).await?;
 
     let mut session = Locked::take(core, &tx, session_id).await?;
+    if let Some(title) = title {
+        session.retitle(title).await?;
+    }
     match prompt {
         Some(text) if runs_agent => session.enqueue(&text).await?,
         Some(text) => session.append(&Record::Entry(Entry::User { text })).await?,

@@ -95,6 +95,38 @@ async fn sessions_are_listed_newest_first_in_pages_under_their_latest_names() ->
 }
 
 #[tokio::test]
+async fn a_search_finds_each_word_as_it_is_written_in_a_title_or_a_message_in_any_letter_case() -> TestResult {
+    let world = World::new().await?;
+    let mut ids = Vec::new();
+    for prompt in ["Über uns\nTranslate 100% of it", "Rename max_size in C:\\app", "Check maxisize, 1000 times"] {
+        let start = StartSession { run_agent: Some(false), ..new_session(&world.project, prompt) };
+        ids.push(world.mira.call(start).await?.session_id);
+    }
+    let [about, rename, check] = ids[..] else { unreachable!() };
+    for name in ["Passing name", "ÉTÉ 日本語"] {
+        world.mira.call(RenameSession { session_id: check, name: name.parse()? }).await?;
+    }
+
+    let search = |query: &str| ListSessions { query: Some(query.into()), ..world.listing() };
+    for (query, found) in [
+        (" ", &[check, rename, about][..]),
+        ("üBER transl", &[about]),
+        ("100%", &[about]),
+        ("max_size", &[rename]),
+        (":\\app", &[rename]),
+        ("MAX", &[check, rename]),
+        ("été 本 times", &[check]),
+        ("passing", &[]),
+        ("über rename", &[]),
+        ("'\0--", &[]),
+    ] {
+        assert_eq!(world.list(search(query)).await?, found, "{query}");
+    }
+    assert!(world.mira.call(search(&"a ".repeat(101))).await.unwrap_err().detail.contains("200 characters"));
+    world.finish().await
+}
+
+#[tokio::test]
 async fn the_model_gets_the_chosen_agents_prompt_and_only_its_skills() -> TestResult {
     let world = World::new().await?;
     let skill = |name: &str| format!("---\nname: {name}\ndescription: About {name}.\n---\nSteps.");

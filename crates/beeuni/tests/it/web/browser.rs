@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::support::{
-    MODEL_KEY, PASSWORD, Reply, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
+    MODEL_KEY, PASSWORD, ScriptedModel, TestResult, TestServer, VERIFIER, Wire, authorization_query, test_tool,
 };
 
 pub const HOSTILE: &str = "\"'><img src=x onerror=alert(1)><b class=injected>&amp;";
@@ -59,27 +59,17 @@ async fn every_form_and_menu_works_without_scripts() -> TestResult {
 }
 
 #[tokio::test]
-async fn a_projects_pages_show_its_sessions_and_secrets_and_hostile_text_stays_text() -> TestResult {
+async fn a_projects_pages_show_its_settings_and_secrets_and_hostile_text_stays_text() -> TestResult {
     let server = TestServer::start().await?;
     let (mira, omar) = (server.sign_up("mira").await?, server.sign_up("omar").await?);
     omar.share_project(&omar.create_project("Billing").await?, &mira, ProjectRole::Viewer).await?;
     let project = mira.create_project("Storefront").await?;
-    mira.settled(mira.start_session(&project, "No model").await?.session_id).await?;
-
-    let model = ScriptedModel::of(&mira).await?;
-    let write = json!({ "path": "total.sh", "content": format!("# {HOSTILE}\necho total=$((6 * 7))\n") });
-    model.answers(Reply { text: "I will write the script, and run it.".into(), ..Reply::call("write", write) });
-    model.calls("bash", json!({ "command": "sh total.sh" })).calls("read", json!({ "path": HOSTILE }));
-    model.says(&format!("The total is 42.\n\n{HOSTILE}"));
-    model.calls("ask", json!({ "question": "Which currency?", "choices": ["Euro", HOSTILE] }));
-    let session = mira.start_session(&project, "Add up the cart’s total").await?;
-    mira.say(session.session_id, HOSTILE).await?;
+    let session = mira.start_session(&project, "No model").await?;
     mira.settled(session.session_id).await?;
 
     walk("project", &server, json!({ "session_url": session.url })).await?;
     let secret = format!("first line\n</textarea>{HOSTILE}");
     let printed = mira.run(session.session_id, "printf %s \"$DEPLOY_KEY\" | wc -c").await?.stdout;
     assert_eq!(printed.trim(), secret.len().to_string(), "line breaks must stay as they were typed");
-    model.finish()?;
     server.finish().await
 }

@@ -3,6 +3,7 @@
 mod approvals;
 pub mod browser;
 mod consent;
+mod conversation;
 mod projects;
 mod sign_in;
 

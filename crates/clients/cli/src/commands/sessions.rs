@@ -30,6 +30,9 @@ commands! {
     /// List your sessions in the project, newest first
     Ls: "sessions ls" => list,
     args: {
+        /// Only those with each of these words in the title, or in a message that was sent to them
+        #[arg(long, visible_alias = "query", value_name = "WORDS")]
+        search: Option<String>,
         /// List those that were deleted and can be restored
         #[arg(long)]
         deleted: bool,
@@ -40,7 +43,7 @@ commands! {
         #[arg(long)]
         cursor: Option<SessionId>,
     },
-    examples: ["sessions ls"],
+    examples: ["sessions ls", "sessions ls --search 'checkout test'"],
 
     /// Show a session's status, agent and branch
     Info: "sessions info" => info,
@@ -122,9 +125,14 @@ async fn new(cli: &Cli, New { prompt, name, agent, model }: New) -> Result {
     cli.show(input, |session| text(session.session_id).note(format!("Started {}", session.url))).await
 }
 
-async fn list(cli: &Cli, Ls { deleted, limit, cursor }: Ls) -> Result {
-    let input = ListSessions { project_id: cli.project().await?, deleted: deleted.then_some(true), limit, cursor };
-    let if_empty = if deleted { "No deleted sessions." } else { "No sessions. Start one with `beeuni sessions new`." };
+async fn list(cli: &Cli, Ls { search, deleted, limit, cursor }: Ls) -> Result {
+    let if_empty = match search {
+        Some(_) => "No session has these words. Try fewer.",
+        None if deleted => "No deleted sessions.",
+        None => "No sessions. Start one with `beeuni sessions new`.",
+    };
+    let (project_id, deleted) = (cli.project().await?, deleted.then_some(true));
+    let input = ListSessions { project_id, query: search, deleted, limit, cursor };
     cli.show(input, |page| table(&page.sessions, if_empty).paged(page.next_cursor)).await
 }
 

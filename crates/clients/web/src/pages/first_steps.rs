@@ -1,7 +1,7 @@
-//! Leads a newcomer to a model, a project and a connected client.
+//! Leads a newcomer to a model, a project, a working session and a connected client.
 
 use askama::Template;
-use beeuni_api::{oauth::ListGrants, projects::ListProjects, providers::ListProviders};
+use beeuni_api::{oauth::ListGrants, projects::ListProjects, providers::ListProviders, sessions::ListSessions};
 
 use crate::{
     Result,
@@ -15,8 +15,22 @@ use crate::{
 struct FirstStepsPage {
     visit: Visit,
     frame: Frame,
-    has_provider: bool,
-    has_app: bool,
+    /// Whether each step is done, in their order.
+    done: [bool; 4],
+}
+
+impl FirstStepsPage {
+    fn is_done(&self, step: usize) -> bool {
+        self.done[step]
+    }
+
+    fn is_next(&self, step: usize) -> bool {
+        self.done.iter().position(|is_done| !is_done) == Some(step)
+    }
+
+    fn place_to_start(&self) -> String {
+        self.frame.projects.first().map_or("/projects/new".into(), |first| format!("/projects/{}", first.project_id))
+    }
 }
 
 pub async fn home(visit: Visit) -> Result {
@@ -27,5 +41,10 @@ pub async fn show(visit: Visit) -> Result {
     let frame = Frame::load(&visit).await?;
     let has_provider = !visit.call(ListProviders { account_id: frame.me.account_id }).await?.providers.is_empty();
     let has_app = !visit.call(ListGrants {}).await?.grants.is_empty();
-    render(&FirstStepsPage { visit, frame, has_provider, has_app })
+    let mut has_session = false;
+    for project_id in frame.projects.iter().map(|project| project.project_id) {
+        let newest = ListSessions { project_id, query: None, deleted: None, limit: Some(1), cursor: None };
+        has_session = has_session || !visit.call(newest).await?.sessions.is_empty();
+    }
+    render(&FirstStepsPage { done: [has_provider, !frame.projects.is_empty(), has_session, has_app], visit, frame })
 }

@@ -46,8 +46,17 @@ pub fn all() -> Vec<Page> {
             .action("deny", approval::deny),
         Page::at("/projects", projects::show).action("restore", projects::restore),
         Page::at("/projects/new", new_project::show).action("create", new_project::create),
-        Page::at("/projects/{projectId}", project::show),
-        Page::at("/projects/{projectId}/sessions/{sessionId}", session::show),
+        Page::at("/projects/{projectId}", project::show)
+            .action("start", project::start)
+            .action("restore", project::restore),
+        Page::at("/projects/{projectId}/sessions/{sessionId}", session::show)
+            .action("", session::send)
+            .action("interrupt", session::interrupt)
+            .action("rename", session::rename)
+            .action("wake", session::wake)
+            .action("stop", session::stop)
+            .action("delete", session::delete),
+        Page::at("/projects/{projectId}/sessions/{sessionId}/live", crate::conversation::live::follow),
         Page::at("/projects/{projectId}/catalogue", catalogue::show).action("add", catalogue::add),
         Page::at("/projects/{projectId}/catalogue/own", own_connector::show).action("add", own_connector::add),
         Page::at("/projects/{projectId}/connectors", connectors::show),

@@ -1,17 +1,27 @@
-//! A session's state and transcript, to read.
+//! A session: its conversation, and the pane whose tabs are pages of their own.
 
 use askama::Template;
-use beeuni_api::sessions::{GetSession, ReadTranscript, Role, Session, ToolCall, Transcript};
-use serde_json::Value;
+use beeuni_api::sessions::{
+    DeleteSession, GetSession, InterruptSession, RenameSession, SendMessage, Session, StopSession, Transcript,
+    WakeSession,
+};
 
 use crate::{
     Result,
+    conversation::{self, Footer, Messages},
     frame::Frame,
+    icon,
     respond::{redirect, render},
     visit::Visit,
 };
 
-const MESSAGES_PER_PAGE: u32 = 100;
+/// Each one's word in the address, its label and its icon.
+const TABS: [(&str, &str, &str); 4] = [
+    ("changes", "Changes", icon::PULL),
+    ("files", "Files", icon::FILE),
+    ("terminal", "Terminal", icon::TERMINAL),
+    ("preview", "Preview", icon::GLOBE),
+];
 
 #[derive(Template)]
 #[template(path = "session.html")]
@@ -22,25 +32,43 @@ struct SessionPage {
     transcript: Transcript,
 }
 
-impl SessionPage {
-    /// Each argument by its name. A text shows as it is, without JSON's escapes.
-    fn arguments(call: &ToolCall) -> Vec<(&str, String)> {
-        let plain = |value: &Value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
-        match &call.input {
-            Value::Object(arguments) => arguments.iter().map(|(name, value)| (name.as_str(), plain(value))).collect(),
-            malformed => vec![("input", plain(malformed))],
-        }
-    }
-}
-
 pub async fn show(visit: Visit) -> Result {
-    let (session_id, before) = (visit.path.parse("sessionId")?, visit.query.number("before")?);
-    let session = visit.call(GetSession { session_id }).await?;
+    let session = visit.call(GetSession { session_id: visit.session_id()? }).await?;
     if session.project_id != visit.project_id()? {
         return redirect(&session.url);
     }
-    let limit = Some(MESSAGES_PER_PAGE);
-    let transcript =
-        visit.call(ReadTranscript { session_id, limit, before, wait_seconds: None, max_tool_bytes: None }).await?;
+    let transcript = conversation::read(&visit, visit.query.number("before")?).await?;
     render(&SessionPage { frame: Frame::load(&visit).await?, visit, session, transcript })
+}
+
+pub async fn send(visit: Visit) -> Result {
+    let text = visit.form.filled("choice").map_or_else(|| visit.form.lines("text"), Into::into);
+    visit.call_once(SendMessage { session_id: visit.session_id()?, text }).await?;
+    redirect(visit.uri.path())
+}
+
+pub async fn interrupt(visit: Visit) -> Result {
+    visit.call(InterruptSession { session_id: visit.session_id()? }).await?;
+    visit.reload()
+}
+
+pub async fn rename(visit: Visit) -> Result {
+    visit.call(RenameSession { session_id: visit.session_id()?, name: visit.form.parse("name")? }).await?;
+    visit.reload()
+}
+
+pub async fn wake(visit: Visit) -> Result {
+    visit.call(WakeSession { session_id: visit.session_id()? }).await?;
+    visit.reload()
+}
+
+/// Goes on without the query, whose tab would start the sandbox again.
+pub async fn stop(visit: Visit) -> Result {
+    visit.call(StopSession { session_id: visit.session_id()? }).await?;
+    redirect(visit.uri.path())
+}
+
+pub async fn delete(visit: Visit) -> Result {
+    visit.call(DeleteSession { session_id: visit.session_id()? }).await?;
+    redirect(&format!("/projects/{}", visit.project_id()?))
 }

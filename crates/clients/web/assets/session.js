@@ -1,0 +1,24 @@
+// The session page: joins the conversation, the outbox and the pane.
+
+import { follow } from "./conversation.js";
+import { openOutbox } from "./outbox.js";
+import { find } from "./page.js";
+import { Pane } from "./pane.js";
+
+const bench = find(document, "#bench", HTMLElement);
+const { projectId = "", sessionId = "" } = bench.dataset;
+
+// A viewer has neither.
+const composer = document.querySelector("#composer");
+const pane = composer ? new Pane(bench, projectId, sessionId) : null;
+if (composer instanceof HTMLFormElement) openOutbox(composer, sessionId);
+
+follow({
+  onActivity: () => pane?.noteActivity(),
+  onState({ isRunning, isWorking }) {
+    if (!isWorking && "working" in bench.dataset) pane?.noteActivity();
+    bench.toggleAttribute("data-running", isRunning);
+    bench.toggleAttribute("data-working", isWorking);
+    if (isRunning) pane?.wake();
+  },
+});
