@@ -1,7 +1,7 @@
 //! All that one commit declares.
 
 use crate::{
-    BrokenSkill, Connector, Fault, Files, Network, Policy, Rule, Selection, Skill, did_you_mean,
+    Agent, BrokenSkill, Connector, Fault, Files, Policy, Rule, Skill, Tool, did_you_mean,
     fault::quoted,
     files::{read_text, spelling},
     manifest::{parse_manifest, read_manifest},
@@ -17,36 +17,11 @@ pub struct Config {
     /// As they are written.
     pub connectors: Vec<Connector>,
     pub policy: Policy,
+    /// As they are written.
+    pub tools: Vec<Tool>,
     pub agents_md: Option<String>,
     pub skills: Vec<Skill>,
     pub broken_skills: Vec<BrokenSkill>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Agent {
-    pub name: String,
-    pub model: Option<String>,
-    pub secrets: Selection,
-    pub skills: Selection,
-    pub connectors: Selection,
-    pub network: Network,
-    /// The text of `agents/<name>.md`.
-    pub prompt: Option<String>,
-}
-
-impl Agent {
-    pub fn is_named(&self, name: &str) -> bool {
-        self.name.to_lowercase() == name.trim().to_lowercase()
-    }
-
-    fn lists_absent(&self, noun: &str, selection: &Selection, names: &[&str]) -> Option<String> {
-        let Selection::Only(listed) = selection else { return None };
-        let absent = listed.iter().find(|listed| !names.contains(&listed.as_str()))?;
-        let (agent, suggestion, absent) = (&self.name, did_you_mean(absent, names.iter().copied()), quoted(absent));
-        Some(format!(
-            "The agent `{agent}` lists a {noun} {absent} that is not there.{suggestion} Add the {noun}, or unlist it."
-        ))
-    }
 }
 
 impl Config {
@@ -59,7 +34,7 @@ impl Config {
         let (path, text) = read_manifest(files)?;
         let mut config = parse_manifest(&path, &text, files)?;
         for agent in &mut config.agents {
-            agent.prompt = prompt(&format!("agents/{}.md", agent.name))?;
+            agent.prompt = prompt(&agent.prompt_path())?;
         }
         let (skills, broken_skills) = read_skills(files);
         Ok(Self { agents_md: prompt("AGENTS.md")?, skills, broken_skills, ..config })

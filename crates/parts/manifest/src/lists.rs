@@ -19,6 +19,11 @@ pub enum Selection {
 }
 
 impl Selection {
+    /// `None` for all.
+    pub fn listed(&self) -> Option<&[String]> {
+        if let Self::Only(names) = self { Some(names) } else { None }
+    }
+
     pub fn allows(&self, name: &str) -> bool {
         match self {
             Self::All => true,
@@ -35,6 +40,11 @@ pub enum Network {
 }
 
 impl Network {
+    /// `None` for every public address.
+    pub fn listed(&self) -> Option<&[String]> {
+        if let Self::Only(hosts) = self { Some(hosts) } else { None }
+    }
+
     pub fn reach(&self) -> Reach {
         match self {
             Self::Public => Reach::Public,

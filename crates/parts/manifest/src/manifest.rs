@@ -1,22 +1,25 @@
 //! `beeuni.yaml`, as it is written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use crate::{
-    Agent, Config, Connector, Declaration, Fault, Files, Network, Policy, Selection, did_you_mean,
+    Agent, Config, Connector, Declaration, Fault, Files, Policy, Tool, ToolDeclaration,
+    agent::{AgentEntry, AgentName},
+    did_you_mean,
     fault::quoted,
     files::read_text,
-    lists::{Host, SecretName, SkillName, Slug, WordOrList},
     yaml::{self, fault_at},
 };
 
 const MAX_KIB: u64 = 256;
 const MAX_AGENTS: usize = 100;
 const MAX_CONNECTORS: usize = 200;
+/// With the built-in ones, they must stay under the 128 that providers take.
+const MAX_TOOLS: usize = 100;
 /// The one agent of a project that declares none.
 const BUILDER: &str = "builder";
 
@@ -39,80 +42,21 @@ struct Manifest {
     connectors: Option<BTreeMap<String, Spanned<Declaration>>>,
     /// Which connector calls run, ask or are blocked. Without it, reads run and everything else asks.
     policy: Option<Policy>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-#[schemars(inline)]
-struct AgentEntry {
-    /// `<provider>/<model>`. By default, the project's model, or else the account's.
-    #[schemars(with = "Option<String>")]
-    model: Option<ModelId>,
-    /// The connectors that it may call. By default, all.
-    #[serde(deserialize_with = "WordOrList::given")]
-    #[schemars(schema_with = "WordOrList::<Slug>::schema")]
-    connectors: Option<WordOrList<Slug>>,
-    /// The secrets that its sandbox gets as environment variables. By default, none.
-    #[serde(deserialize_with = "WordOrList::given")]
-    #[schemars(schema_with = "WordOrList::<SecretName>::schema")]
-    secrets: Option<WordOrList<SecretName>>,
-    /// The project's skills that it may load. By default, all.
-    #[serde(deserialize_with = "WordOrList::given")]
-    #[schemars(schema_with = "WordOrList::<SkillName>::schema")]
-    skills: Option<WordOrList<SkillName>>,
-    /// Where its sandbox may connect. By default, to public addresses.
-    #[serde(deserialize_with = "WordOrList::given")]
-    #[schemars(schema_with = "WordOrList::<Host>::schema")]
-    network: Option<WordOrList<Host>>,
-}
-
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(try_from = "String")]
-struct AgentName(String);
-
-impl TryFrom<String> for AgentName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        if ["model", "secrets", "skills", "network"].contains(&&*name) {
-            return Err(format!("`{name}` is a setting of an agent. Indent it under the agent's name."));
-        }
-        let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
-        if is_plain && (1..=64).contains(&name.chars().count()) {
-            return Ok(Self(name));
-        }
-        Err(format!("{} cannot name an agent. Use 1 to 64 letters, digits, - or _.", quoted(&name)))
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct ModelId(String);
-
-impl TryFrom<String> for ModelId {
-    type Error = String;
-
-    fn try_from(id: String) -> Result<Self, String> {
-        check_model_id(id.trim()).map(|()| Self(id.trim().to_owned()))
-    }
-}
-
-/// Checks the form alone, since providers come and go.
-pub fn check_model_id(id: &str) -> Result<(), String> {
-    let has_both_parts = id.split_once('/').is_some_and(|(provider, model)| !provider.is_empty() && !model.is_empty());
-    if has_both_parts && id.len() <= 250 && id.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Ok(());
-    }
-    Err(format!("{} is not a model's id. Write <provider>/<model>, as `beeuni models ls` shows it.", quoted(id)))
+    /// Commands that agents can call as tools, each by its name.
+    #[schemars(with = "Option<BTreeMap<String, ToolDeclaration>>")]
+    tools: Option<BTreeMap<String, Spanned<ToolDeclaration>>>,
 }
 
 pub fn schema() -> serde_json::Value {
     schemars::schema_for!(Manifest).to_value()
 }
 
+pub fn is_manifest(file_name: &str) -> bool {
+    matches!(&*file_name.to_ascii_lowercase(), "beeuni.yaml" | "beeuni.yml")
+}
+
 fn locate(files: &dyn Files) -> Result<Option<String>, Fault> {
-    let is_manifest = |name: &String| matches!(&*name.to_ascii_lowercase(), "beeuni.yaml" | "beeuni.yml");
-    let mut found = files.names("").into_iter().filter(is_manifest);
+    let mut found = files.names("").into_iter().filter(|name| is_manifest(name));
     match (found.next(), found.next()) {
         (Some(first), Some(second)) => Err(Fault::new(&first, format!("There is also {second}. Keep one of the two."))),
         (first, _) => Ok(first),
@@ -129,7 +73,7 @@ pub(crate) fn read_manifest(files: &dyn Files) -> Result<(String, String), Fault
 
 /// All that the manifest alone declares: so no prompts, and no skills.
 pub(crate) fn parse_manifest(path: &str, text: &str, files: &dyn Files) -> Result<Config, Fault> {
-    let Manifest { version, default_agent, agents, connectors, policy } =
+    let Manifest { version, default_agent, agents, connectors, policy, tools } =
         yaml::parse::<Option<_>>(path, text)?.unwrap_or_default();
     if let Some(version) = version.filter(|version| !matches!(version.value.trim(), "1" | "1.0")) {
         let cause = format!("This Beeuni does not read version {}. Write `version: 1`.", quoted(&version.value));
@@ -137,7 +81,10 @@ pub(crate) fn parse_manifest(path: &str, text: &str, files: &dyn Files) -> Resul
     }
     Ok(Config {
         agents: check_agents(path, as_written(agents), default_agent)?,
-        connectors: check_connectors(path, as_written(connectors), files)?,
+        connectors: check_named(path, connectors, ("connectors", MAX_CONNECTORS), |slug, declared| {
+            Connector::new(slug, declared, files)
+        })?,
+        tools: check_named(path, tools, ("tools", MAX_TOOLS), Tool::new)?,
         policy: policy.unwrap_or_default(),
         agents_md: None,
         skills: Vec::new(),
@@ -151,24 +98,25 @@ fn as_written<K, V>(entries: Option<BTreeMap<K, Spanned<V>>>) -> Vec<(K, Spanned
     entries
 }
 
-fn check_connectors(
+fn check_named<Declared, T>(
     path: &str,
-    entries: Vec<(String, Spanned<Declaration>)>,
-    files: &dyn Files,
-) -> Result<Vec<Connector>, Fault> {
-    let mut connectors: Vec<Connector> = Vec::new();
-    for (slug, Spanned { value, referenced, .. }) in entries {
+    entries: Option<BTreeMap<String, Spanned<Declared>>>,
+    (plural, most): (&str, usize),
+    check: impl Fn(&str, Declared) -> Result<T, String>,
+) -> Result<Vec<T>, Fault> {
+    let mut names = BTreeSet::new();
+    let check_entry = |(name, Spanned { value, referenced, .. }): (String, Spanned<Declared>)| {
         let fault = |cause| fault_at(path, Some(referenced), cause);
-        if connectors.len() == MAX_CONNECTORS {
-            return Err(fault(format!("A project has at most {MAX_CONNECTORS} connectors. Remove some.")));
+        if names.len() == most {
+            return Err(fault(format!("A project has at most {most} {plural}. Remove some.")));
         }
-        let connector = Connector::new(&slug, value, files).map_err(fault)?;
-        if connectors.iter().any(|other| other.slug == connector.slug) {
-            return Err(fault(format!("Two connectors are named `{slug}`, letter case aside. Rename one.")));
+        let checked = check(&name, value).map_err(fault)?;
+        if !names.insert(name.trim().to_lowercase()) {
+            return Err(fault(format!("Two {plural} are named `{name}`, letter case aside. Rename one.")));
         }
-        connectors.push(connector);
-    }
-    Ok(connectors)
+        Ok(checked)
+    };
+    as_written(entries).into_iter().map(check_entry).collect()
 }
 
 /// The default one, and then the rest as they are written.
@@ -202,25 +150,4 @@ fn check_agents(
         agents[..=position].rotate_right(1);
     }
     Ok(agents)
-}
-
-impl AgentEntry {
-    fn into_agent(self, name: String) -> Agent {
-        let secrets = self.secrets.map_or(Some(Vec::new()), |secrets| secrets.0);
-        Agent {
-            name,
-            model: self.model.map(|model| model.0),
-            secrets: secrets.map_or(Selection::All, Selection::Only),
-            skills: in_lower_case(self.skills),
-            connectors: in_lower_case(self.connectors),
-            network: self.network.and_then(|network| network.0).map_or(Network::Public, Network::Only),
-            prompt: None,
-        }
-    }
-}
-
-/// Skills and connectors are named in lower case, and an agent that lists none has all.
-fn in_lower_case<I>(listed: Option<WordOrList<I>>) -> Selection {
-    let names = listed.and_then(|listed| listed.0);
-    names.map_or(Selection::All, |names| Selection::Only(names.iter().map(|name| name.to_lowercase()).collect()))
 }

@@ -1,6 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
-use beeuni_manifest::{Config, Connector, Declaration, Effect, Fallback, FilesInMemory, Rule, rewrite};
+use beeuni_manifest::{Agent, Config, Connector, Declaration, Effect, Fallback, FilesInMemory, Rule, Tool, rewrite};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
@@ -31,7 +31,7 @@ agents:
 ";
 
 /// Each has comments that every edit must keep.
-const LAYOUTS: [&str; 14] = [
+const LAYOUTS: [&str; 18] = [
     "",
     "# kept 1",
     "---\n# kept 1\n",
@@ -46,13 +46,18 @@ const LAYOUTS: [&str; 14] = [
     "\u{feff}# kept 1\r\nversion: 1\r\n",
     "  version: 1   # kept 1\n  agents:\n    a:\n",
     "---\nagents:\n  a:\n    secrets:\n      - A   # kept 1\n...\n",
+    "default_agent: a   # kept 1\nagents:   # kept 2\n  a:   # kept 3\n    secrets: all   # kept 4\n    skills: [x]   # kept 5\n",
+    "agents: { a: { secrets: all } }   # kept 1\ntools: {}   # kept 2\n",
+    "agents:\n  a:   # kept 1\ntools:   # kept 2\n  # kept 3\n",
+    "agents:\n    a:\n        skills:\n        - x\n        network: none\n# kept 1\n",
 ];
 
 fn edited(text: &str, change: impl FnOnce(&mut Config)) -> Result<String, String> {
     let files = FilesInMemory(&[("beeuni.yaml", text)]);
     let mut config = Config::load(&files).unwrap();
     change(&mut config);
-    rewrite(&files, &config.connectors, &config.policy).map(|(_, text)| text).map_err(|fault| fault.cause)
+    let mut written = rewrite(&files, &config).map_err(|fault| fault.cause)?;
+    Ok(written.pop().map_or(text.into(), |(_, text)| text))
 }
 
 fn connector(slug: &str, declaration: Value) -> Connector {
@@ -111,19 +116,49 @@ fn an_edit_past_a_limit_names_the_limit() {
     assert!(refusal.contains("at most 200 connectors"), "{refusal}");
 }
 
+#[test]
+fn an_agent_changes_in_place_and_the_one_that_was_never_declared_stays() {
+    let text =
+        "agents:\n  a:   # first\n    secrets:   # few\n      - A   # for npm\n      - B\n    skills: all   # any\n";
+    let changed = edited(text, |config| {
+        config.agents[0].set("secrets", json!(["A", "C"])).unwrap();
+        config.agents[0].set("skills", json!("None")).unwrap();
+    });
+    assert_eq!(changed.unwrap(), text.replace("- B", "- C").replace("all", "none"));
+
+    let mut reviewer = Agent::new("reviewer").unwrap();
+    reviewer.set("model", json!("acme/large")).unwrap();
+    let chosen = edited("version: 1\n", |config| config.agents.insert(0, reviewer)).unwrap();
+    assert_eq!(
+        chosen,
+        "version: 1\ndefault_agent: reviewer\nagents:\n  reviewer:\n    model: acme/large\n  builder: {}\n"
+    );
+}
+
+#[test]
+fn a_prompt_is_written_to_the_file_that_it_came_from_as_that_was_saved() {
+    let files = FilesInMemory(&[("Agents/Builder.md", "\u{feff}Old\r\n")]);
+    let mut config = Config::load(&files).unwrap();
+    assert_eq!(rewrite(&files, &config).unwrap(), []);
+    config.agents[0].prompt = Some("New\n".into());
+    assert_eq!(rewrite(&files, &config).unwrap(), [("Agents/Builder.md".into(), "\u{feff}New\r\n".into())]);
+    config.agents.push(Agent { prompt: Some("Read\n".into()), ..Agent::new("b").unwrap() });
+    assert_eq!(rewrite(&files, &config).unwrap()[1], ("Agents/b.md".into(), "Read\n".into()));
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 800, ..Default::default() })]
 
     /// `rewrite` itself refuses a text that does not read as it was meant.
     #[test]
     fn any_edits_work_on_any_layout(
         layout in prop::sample::select(&LAYOUTS[..]),
-        steps in prop::collection::vec((0..5, 0..9_usize, "[ -~\n\té\u{85}\u{a0}\u{2028}]{1,8}|null|1e3|No|~|a://b"), 1..7),
+        steps in prop::collection::vec((0..12, 0..9_usize, "[ -~\n\té\u{85}\u{a0}\u{2028}]{1,8}|null|1e3|No|[a-z][a-z ./-]{1,6}|~|a://b"), 1..7),
         slug in "a1|no|007|1e3|null",
     ) {
         let mut text = layout.to_owned();
         for (count, (kind, at, typed)) in steps.into_iter().enumerate() {
-            let next = edited(&text, |Config { connectors, policy, .. }| match kind {
+            let next = edited(&text, |Config { connectors, policy, agents, tools, .. }| match kind {
                 0 if connectors.iter().all(|other| other.slug != slug) => {
                     connectors.push(connector(&slug, json!({ "provider": "mcp", "command": format!("x{typed}") })));
                 }
@@ -131,6 +166,29 @@ proptest! {
                 1 if !connectors.is_empty() => drop(connectors.remove(at % connectors.len())),
                 2 if !policy.rules.is_empty() => drop(policy.rules.remove(at % policy.rules.len())),
                 3 => policy.default = [Fallback::Allow, Fallback::AskOnWrite, Fallback::Ask][at % 3],
+                5 if agents.iter().all(|other| other.name != slug) => agents.push(Agent::new(&slug).unwrap()),
+                6 => {
+                    let next_default = at % agents.len();
+                    agents.swap(0, next_default);
+                }
+                7 if agents.len() > 1 => agents.retain(|agent| agent.name != slug),
+                8 | 9 => {
+                    let (key, value) = [
+                        ("model", json!("a/b:1")),
+                        ("model", json!(null)),
+                        ("secrets", json!(["A", "no"])),
+                        ("skills", json!("none")),
+                        ("skills", json!(["y", "007"])),
+                        ("network", json!(["*.example.com:443"])),
+                    ][at % 6].clone();
+                    agents.last_mut().unwrap().set(key, value).unwrap();
+                }
+                10 => {
+                    let input = json!({ "type": "object", "properties": { &typed: {} }, "required": [] });
+                    let declared = json!({ "run": format!("x{typed}x"), "description": "Run it.", "input": input });
+                    tools.push(Tool::new(&format!("t{count}"), serde_json::from_value(declared).unwrap()).unwrap());
+                }
+                11 if !tools.is_empty() => drop(tools.remove(at % tools.len())),
                 _ => {
                     let when = [("a.b".into(), json!(typed).try_into().unwrap())].into();
                     let rule = Rule { when, ..Rule::new("*.x".parse().unwrap(), Effect::Block) };

@@ -61,18 +61,19 @@ impl Projects {
     ) -> Result<()> {
         let repository = self.repositories.of(proof.project_id);
         let rewriting = repository.at_commit(parent, move |tree| {
-            let rewritten = tree.as_files(|files| rewrite(files, &wanted.connectors, &wanted.policy))?;
-            let (path, text) = rewritten.map_err(|fault| Problem::conflict(fault.to_string()))?;
-            Ok((tree.behind_links(path)?, text))
+            let rewritten = tree.as_files(|files| rewrite(files, &wanted))?;
+            let rewritten = rewritten.map_err(|fault| Problem::conflict(fault.to_string()))?;
+            rewritten.into_iter().map(|(path, text)| Ok((tree.behind_links(path)?, text))).collect()
         });
-        let (path, text) = rewriting.await?;
+        let rewritten: Vec<(String, String)> = rewriting.await?;
+        let files: Vec<_> = rewritten.iter().map(|(path, text)| (&**path, &**text)).collect();
 
         let (caller, objects) = (proof.caller(), Incoming::new(self.repositories.draft()?, repository)?);
         let message = match caller.app_name() {
             _ if writer.is_by_person() => format!("{subject}\n"),
             app => format!("{subject}\n\nMade through {}.\n", app.unwrap_or("MCP")),
         };
-        let (email, time, files) = (&caller.email, self.core.clock.now(), &[(&*path, &*text)]);
+        let (email, time, files) = (&caller.email, self.core.clock.now(), &files);
         let commit = objects.commit(Commit { parent: Some(parent), email, time, message: &message, files }).await?;
         self.move_main(proof, writer, Move { from: parent, to: &commit, objects: &objects }).await?;
         self.tidy_later(proof.project_id).await;
