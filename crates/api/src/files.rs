@@ -68,6 +68,10 @@ operation! {
     ListBranches: GET "/v1/projects/{projectId}/branches",
     input: {
         project_id: ProjectId,
+        /// Only those whose names hold this.
+        query: Option<String>,
+        /// With `true`, count how far each is `ahead` of the default branch and `behind` it.
+        compare: Option<bool>,
         /// 200 by default, 1000 at most.
         limit: Option<u32>,
         cursor: Option<String>,
@@ -86,6 +90,11 @@ types! {
         /// The first line of the commit's message.
         subject: String,
         committed_at: Timestamp,
+        /// With `compare`: its commits that the default branch lacks, and the other way round.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ahead: Option<u64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        behind: Option<u64>,
     }
     BranchList { branches: Vec<Branch>, next_cursor: Option<String> }
 }

@@ -139,8 +139,9 @@ types! {
         /// Whether the default branch only moves forward.
         protect_main: bool,
         default_model: Option<String>,
-        /// Where it was imported from.
+        /// The repository that it syncs with.
         upstream_url: Option<String>,
+        has_upstream_token: bool,
         /// What on the default branch does not work, such as a broken skill.
         warnings: Vec<String>,
         created_at: Timestamp,

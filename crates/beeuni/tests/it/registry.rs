@@ -65,6 +65,12 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("READERS browser session sibling_session", "GetPolicy ExplainCall"),
     ("MANAGERS browser", "AddConnector RemoveConnector"),
     ("operator admin manager browser", "SetPolicy AddRule RemoveRule"),
+    (
+        "READERS browser session sibling_session",
+        "BrowseRepository SearchRepository DownloadRepositoryArchive ListCommits GetCommit",
+    ),
+    ("MANAGERS browser", "SetUpstream RemoveUpstream SyncUpstream"),
+    ("MANAGERS browser author member author_app", "PushUpstreamBranch"),
     // Git takes a token, and never a cookie.
     ("READERS session sibling_session", "GitRefs GitFetch"),
     ("MANAGERS author member author_app session sibling_session", "GitPush"),

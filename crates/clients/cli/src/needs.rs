@@ -57,6 +57,7 @@ pub const RAW_TOKEN: Need = Need::new("would print the raw token", "Use `whoami 
 pub const SAVED_CHOICE: Need =
     Need::new("saves a choice in a local file", "Pass `project_id`, or add `--project` or `--account` to a command.");
 pub const LOCAL_FOLDER: Need = Need::new("needs a local folder", "Use `run_command` in a session that has the source.");
+pub const LOCAL_COPY: Need = Need::new("saves a local file", "Use `files cat`, or `read_file`.");
 pub const LOCAL_ATTACHMENT: Need = Need::new("needs a local file", "Use `upload_connector_attachment`.");
 pub const INTERACTIVE_CHAT: Need =
     Need::new("would open an interactive chat", "Use `start_session` or `send_message`, or add `--prompt \"<text>\"`.")

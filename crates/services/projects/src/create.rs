@@ -14,9 +14,9 @@ use crate::{
     Projects,
     connectors::keep_rows,
     deletion::{PURGE, RESTORABLE_FOR},
-    import::Upstream,
     repository::{Commit, Repository},
     settings::require_room,
+    upstream::Upstream,
 };
 
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
@@ -65,8 +65,7 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     })?;
     draft.install(service.repositories.of(project_id), &main.branch).await?;
 
-    let login = upstream.as_ref().and_then(|upstream| upstream.login.as_ref());
-    let login = login.map(|login| core.vault.seal(&["upstream", project_id.as_str()], login)).transpose()?;
+    let login = upstream.as_ref().map(|upstream| upstream.sealed_login(core, project_id)).transpose()?.flatten();
     let (url, login) = (upstream.map(|upstream| upstream.url), login.as_deref().map(Blob));
     let tx = writer.begin().await?;
     tx.lock(account_id.as_str()).await?;
@@ -79,6 +78,7 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     tx.commit(name).await?;
 
     service.main_moved(project_id, main.commit, config);
+    service.tidy_later(project_id).await;
     service.describe(project_id, caller).await
 }
 

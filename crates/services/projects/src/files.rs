@@ -15,7 +15,7 @@ use futures_util::TryStreamExt;
 
 use crate::{
     Projects,
-    repository::{Revision, Tree},
+    repository::{Distance, Revision, Tree},
 };
 
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
@@ -76,8 +76,17 @@ async fn list_files(service: Arc<Projects>, call: Call<ListRepositoryFiles>) -> 
 
 async fn list_branches(service: Arc<Projects>, Call { proof, input, .. }: Call<ListBranches>) -> Result<BranchList> {
     let (project, limit) = (service.row(proof.project_id).await?, page_size(input.limit, 200, 1000) as usize);
-    let mut branches = service.repositories.of(proof.project_id).branches(project, input.cursor, limit + 1).await?;
+    let (repository, main) = (service.repositories.of(proof.project_id), project.main_commit.clone());
+    let part = input.query.as_deref().unwrap_or_default().trim();
+    let mut branches = repository.branches(project, input.cursor, part, limit + 1).await?;
     let next_cursor = (branches.len() > limit).then(|| branches[limit - 1].name.clone());
     branches.truncate(limit);
+    if input.compare == Some(true) {
+        let tips: Vec<_> = branches.iter().map(|branch| &*branch.commit).collect();
+        let distances = repository.distances(&main, &tips).await?;
+        for (branch, Distance { ahead, behind }) in branches.iter_mut().zip(distances) {
+            (branch.ahead, branch.behind) = (Some(ahead), Some(behind));
+        }
+    }
     Ok(BranchList { branches, next_cursor })
 }

@@ -1,6 +1,7 @@
 //! Hosted git repositories, their configuration, skills and secrets.
 
 mod agents;
+mod browse;
 mod cache;
 mod connectors;
 mod create;
@@ -9,13 +10,13 @@ mod diff;
 mod edits;
 mod files;
 mod hosting;
-mod import;
 mod main_branch;
 mod repository;
 mod secrets;
 mod settings;
 mod skills;
 mod state;
+mod upstream;
 
 use std::{path::Path, sync::Arc};
 
@@ -76,6 +77,7 @@ impl Projects {
             editing: Mutex::default(),
         });
         agents::mount(routes, &projects);
+        browse::mount(routes, &projects);
         create::mount(routes, &projects);
         deletion::mount(routes, &projects);
         diff::mount(routes, &projects);
@@ -84,6 +86,7 @@ impl Projects {
         secrets::mount(routes, &projects);
         settings::mount(routes, &projects);
         skills::mount(routes, &projects);
+        upstream::mount(routes, &projects);
         Ok(projects)
     }
 

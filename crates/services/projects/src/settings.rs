@@ -55,6 +55,7 @@ impl Projects {
             protect_main: row.protect_main,
             default_model,
             upstream_url,
+            has_upstream_token: row.has_upstream_token,
             warnings,
             created_at: row.created_at,
         })

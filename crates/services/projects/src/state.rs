@@ -20,15 +20,21 @@ pub(crate) struct ProjectRow {
     pub(crate) protect_main: bool,
     pub(crate) default_model: Option<String>,
     pub(crate) upstream_url: Option<String>,
+    pub(crate) has_upstream_token: bool,
     pub(crate) created_at: Timestamp,
     pub(crate) deleted_at: Option<Timestamp>,
 }
 
 impl ProjectRow {
-    pub(crate) fn git_path(&self) -> String {
+    /// What a clone or an archive of it unpacks into.
+    pub(crate) fn folder_name(&self) -> String {
         let words = self.name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let folder = Some(words.collect::<Vec<_>>().join("-").to_lowercase()).filter(|folder| !folder.is_empty());
-        format!("/v1/git/{}/{}.git", self.project_id, folder.as_deref().unwrap_or("project"))
+        folder.unwrap_or_else(|| "project".into())
+    }
+
+    pub(crate) fn git_path(&self) -> String {
+        format!("/v1/git/{}/{}.git", self.project_id, self.folder_name())
     }
 }
 
@@ -67,7 +73,7 @@ impl Projects {
     pub(crate) async fn row(&self, project_id: ProjectId) -> Result<ProjectRow> {
         const ROW: Sql = sql!(
             "SELECT project_id, account_id, name, default_branch, main_commit, protect_main, default_model,
-                    upstream_url, created_at, deleted_at
+                    upstream_url, upstream_login IS NOT NULL AS has_upstream_token, created_at, deleted_at
              FROM projects WHERE project_id = $1"
         );
         Ok(self.core.db.recall(ROW, params![project_id]).await?.pop().ok_or_else(|| project_id.not_found())?)

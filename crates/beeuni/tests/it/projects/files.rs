@@ -42,7 +42,9 @@ async fn a_file_is_read_at_a_branch_a_tag_or_a_commit() -> TestResult {
     }
     let (mut names, mut cursor) = (Vec::new(), None);
     for _ in 0..4 {
-        let page = mira.call(ListBranches { project_id: project.project_id, limit: Some(1), cursor }).await?;
+        let page = mira
+            .call(ListBranches { project_id: project.project_id, query: None, compare: None, limit: Some(1), cursor })
+            .await?;
         names.extend(
             page.branches.iter().map(|branch| format!("{} {} {}", branch.name, branch.is_default, branch.subject)),
         );

@@ -7,17 +7,17 @@ use super::{
     *,
 };
 
-const TOKEN: &str = "ghp_it's-a-$ecret-4711";
-const LOGIN: &str = "x-access-token:ghp_it's-a-$ecret-4711";
+pub const TOKEN: &str = "ghp_it's-a-$ecret-4711";
+pub const LOGIN: &str = "x-access-token:ghp_it's-a-$ecret-4711";
 
-async fn allowing(upstreams: &[&Upstream]) -> TestResult<(TestServer, Person)> {
+pub async fn allowing(upstreams: &[&Upstream]) -> TestResult<(TestServer, Person)> {
     let flags: Vec<_> = upstreams.iter().map(|upstream| format!("--allow-private-host={}", upstream.address)).collect();
     let server = TestServer::start_with(move |serve| _ = serve.args(&flags).arg("--max-repository-mib=1")).await?;
     let mira = server.sign_up("mira").await?;
     Ok((server, mira))
 }
 
-async fn import(person: &Person, url: &str, token: Option<&str>) -> Result<Project, Problem> {
+pub async fn import(person: &Person, url: &str, token: Option<&str>) -> Result<Project, Problem> {
     let name = beeuni_api::RequestId::generate().as_str().parse()?;
     let (from, token) = (Some(url.into()), token.map(Into::into));
     person.call(CreateProject { account_id: person.account_id, name, from, token }).await

@@ -1,5 +1,6 @@
 //! Projects: their lives, git hosting, imports, files, skills and secrets.
 
+mod browsing;
 mod files;
 mod guides;
 mod hosting;
@@ -9,7 +10,8 @@ mod main_branch;
 mod secrets;
 mod sessions;
 mod skills;
-mod upstream;
+mod syncing;
+pub mod upstream;
 
 use std::{fs, path::PathBuf, time::Duration};
 

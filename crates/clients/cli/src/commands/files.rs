@@ -34,9 +34,11 @@ commands! {
     },
     examples: ["files cat beeuni.yaml"],
 
-    /// List the repository's branches
+    /// List the repository's branches, and how far each is from the default one
     Branches: "files branches" => branches,
     args: {
+        /// Only those whose names hold this
+        query: Option<String>,
         /// How many: 200 by default, 1000 at most
         #[arg(long)]
         limit: Option<u32>,
@@ -51,6 +53,8 @@ rows! {
     Branch: |branch| {
         "Name" => branch.name,
         "Default" => branch.is_default,
+        "Ahead" => branch.ahead,
+        "Behind" => branch.behind,
         "Commit" => branch.commit.get(..12),
         "Committed" => time(branch.committed_at),
         "Subject" => branch.subject,
@@ -78,7 +82,7 @@ async fn cat(cli: &Cli, Cat { path, r#ref, offset, column }: Cat) -> Result {
     cli.streams.stdout.copy(cli.call(DownloadRepositoryFile { project_id, path, r#ref }).await?.0, 0).await
 }
 
-async fn branches(cli: &Cli, Branches { limit, cursor }: Branches) -> Result {
-    let input = ListBranches { project_id: cli.project().await?, limit, cursor };
+async fn branches(cli: &Cli, Branches { query, limit, cursor }: Branches) -> Result {
+    let input = ListBranches { project_id: cli.project().await?, query, compare: Some(true), limit, cursor };
     cli.show(input, |page| table(&page.branches, "No branches.").paged(page.next_cursor)).await
 }

@@ -6,6 +6,7 @@ mod agents;
 mod api;
 mod attachments;
 mod audit;
+mod browse;
 mod catalogue;
 mod chat;
 mod clone;
@@ -28,6 +29,7 @@ mod sign_in;
 mod skills;
 mod tokens;
 mod transcript;
+mod upstream;
 
 use crate::{command::Command, needs::REFUSED_BY_NAME};
 
@@ -47,12 +49,14 @@ mod prelude {
 const MODULES: &[&[Command]] = &[
     sign_in::COMMANDS,
     projects::COMMANDS,
+    upstream::COMMANDS,
     sessions::COMMANDS,
     transcript::COMMANDS,
     chat::COMMANDS,
     exec::COMMANDS,
     files::COMMANDS,
     diff::COMMANDS,
+    browse::COMMANDS,
     secrets::COMMANDS,
     connectors::COMMANDS,
     catalogue::COMMANDS,
@@ -78,6 +82,7 @@ const MODULES: &[&[Command]] = &[
 
 pub const GROUPS: &[(&str, &str)] = &[
     ("projects", "Create, clone and manage projects"),
+    ("projects upstream", "Link a project to a repository on GitHub, GitLab or elsewhere"),
     ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),
     ("files", "Read a project's repository"),
     ("secrets", "Manage a project's secrets"),

@@ -115,12 +115,12 @@ rows! {
         "Commit" => project.main_commit,
         "Protected" => project.protect_main,
         "Default model" => project.default_model,
-        "Imported from" => project.upstream_url,
+        "Upstream" => project.upstream_url,
         "Created" => time(project.created_at),
     }
 }
 
-fn described(project: Project) -> View {
+pub fn described(project: Project) -> View {
     project.warnings.iter().fold(details(&project), |view, warning| view.note(format!("warning: {warning}")))
 }
 

@@ -67,8 +67,7 @@ async fn fetch(service: Arc<Projects>, Call { proof, request, .. }: Call<GitFetc
 }
 
 async fn tidy(service: Arc<Projects>, job: Job) -> Result<()> {
-    let repository = service.repositories.of(job.key.parse()?);
-    if repository.needs_tidying() { repository.tidy().await } else { Ok(()) }
+    service.repositories.of(job.key.parse()?).tidy().await
 }
 
 impl Projects {

@@ -92,6 +92,15 @@ impl Git {
         }
     }
 
+    /// For a talk with another host: its output if it succeeds, and all that it and the host said beside that.
+    pub(crate) async fn converse(mut self) -> Result<(Option<String>, String)> {
+        let mut child = self.spawn()?;
+        let stderr = child.stderr.take().ok_or_else(|| Error::internal("git has no pipes"))?;
+        let (said, output) = tokio::join!(remarks(stderr), child.wait_with_output());
+        let output = output?;
+        Ok((output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into()), said?))
+    }
+
     /// Its output as it comes, which ends in an error if git fails. Dropping the body ends git.
     pub(crate) fn stream(mut self, input: Bytes) -> Result<Body> {
         self.command.stderr(Stdio::null());
@@ -113,11 +122,15 @@ pub(crate) fn unreadable(error: io::Error) -> Problem {
     Problem::invalid_input(format!("The request broke off ({error}). Try again."))
 }
 
-async fn complaint(mut stderr: impl AsyncRead + Unpin) -> io::Result<String> {
+async fn remarks(mut stderr: impl AsyncRead + Unpin) -> io::Result<String> {
     let mut start = Vec::new();
     (&mut stderr).take(MAX_COMPLAINT_BYTES).read_to_end(&mut start).await?;
     tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await?;
-    let text = String::from_utf8_lossy(&start);
+    Ok(String::from_utf8_lossy(&start).into())
+}
+
+async fn complaint(stderr: impl AsyncRead + Unpin) -> io::Result<String> {
+    let text = remarks(stderr).await?;
     let lines = text.lines().map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: ").trim());
     Ok(lines.filter(|line| !line.is_empty()).take(4).collect::<Vec<_>>().join("; ").replace(char::is_control, " "))
 }

@@ -5,6 +5,7 @@
 mod commit;
 mod compare;
 mod git;
+mod history;
 mod incoming;
 mod read;
 mod tree;
@@ -20,14 +21,13 @@ use beeuni_api::ProjectId;
 use beeuni_core::{Error, Result};
 pub(crate) use commit::Commit;
 pub(crate) use compare::Comparison;
-pub(crate) use git::{TOLERATED_FLAWS, unreadable};
+pub(crate) use git::{Git, TOLERATED_FLAWS, unreadable};
+pub(crate) use history::{Distance, Walk};
 pub(crate) use incoming::Incoming;
 pub(crate) use read::Revision;
 use tempfile::TempDir;
 use tokio::task::spawn_blocking;
-pub(crate) use tree::{Blob, Tree};
-
-use self::git::Git;
+pub(crate) use tree::{Blob, Search, Tree};
 
 /// Each push adds a pack, and each pack slows every look-up a little.
 const MAX_PACKS: usize = 32;
@@ -131,14 +131,20 @@ impl Repository {
     }
 
     pub(crate) fn needs_tidying(&self) -> bool {
+        self.has_many_packs() || self.needs_graph()
+    }
+
+    fn has_many_packs(&self) -> bool {
         self.pack_files().filter(is_index).count() > MAX_PACKS
     }
 
-    /// Merges small packs. A geometric repack keeps every object, reachable or not.
+    /// Merges small packs, and indexes the history. A geometric repack keeps every object, reachable or not.
     pub(crate) async fn tidy(&self) -> Result<()> {
-        let repack =
-            self.git(&["repack", "-d", "-n", "--quiet", "--geometric=2"]).config("repack.writeBitmaps", "false");
-        repack.run("").await?.map(drop).map_err(Error::internal)
+        if self.has_many_packs() {
+            let repack = self.git(&["repack", "-d", "-n", "--quiet", "--geometric=2"]);
+            repack.config("repack.writeBitmaps", "false").run("").await?.map_err(Error::internal)?;
+        }
+        if self.needs_graph() { self.write_graph().await } else { Ok(()) }
     }
 
     fn branch_file(&self, branch: &str) -> PathBuf {

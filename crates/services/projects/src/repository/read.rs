@@ -1,13 +1,13 @@
 //! Reads a repository in this process.
 
-use beeuni_api::{Body, Problem, Timestamp, excerpt, files::Branch};
+use beeuni_api::{Body, Problem, excerpt, files::Branch, history::Commit};
 use beeuni_core::{Error, Result};
 use beeuni_manifest::Config;
 use bytes::Bytes;
 use gix::{ObjectId, bstr::ByteSlice};
 use tokio::task::spawn_blocking;
 
-use super::{Blob, Repository, Tree};
+use super::{Blob, Repository, Tree, history::describe};
 use crate::state::ProjectRow;
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
@@ -49,7 +49,7 @@ impl Revision {
     }
 }
 
-fn object_id(hex: &str) -> Result<ObjectId> {
+pub(super) fn object_id(hex: &str) -> Result<ObjectId> {
     ObjectId::from_hex(hex.as_bytes()).map_err(Error::internal)
 }
 
@@ -118,14 +118,24 @@ impl Repository {
         .await
     }
 
-    /// Up to `limit` branches: the default one and then the rest by name, or those that come `after` one.
+    /// Where a branch other than the default one stands, if there is one of that name.
+    pub(crate) async fn branch_tip(&self, branch: &str) -> Result<Option<String>> {
+        let name = format!("refs/heads/{branch}");
+        let tip = move |git: &gix::Repository| Some(git.try_find_reference(&name).ok()??.try_id()?.to_string());
+        self.read(move |git| Ok(tip(git))).await
+    }
+
+    /// Up to `limit` branches: the default one and then the rest by name, or those that come `after` one. Each
+    /// name holds `part`, in any letter case.
     pub(crate) async fn branches(
         &self,
         project: ProjectRow,
         after: Option<String>,
+        part: &str,
         limit: usize,
     ) -> Result<Vec<Branch>> {
         let ProjectRow { default_branch, main_commit, .. } = project;
+        let part = part.to_lowercase();
         self.read(move |git| {
             let main = after.is_none().then_some((default_branch.clone(), object_id(&main_commit)?));
             let after = after.filter(|after| *after != default_branch).unwrap_or_default();
@@ -134,12 +144,11 @@ impl Repository {
                 let name = branch.name().as_bstr().strip_prefix(b"refs/heads/")?.to_str_lossy().into_owned();
                 (name > after && name != default_branch).then_some((name, branch.try_id()?.detach()))
             });
-            let branches = main.into_iter().chain(others).take(limit).map(|(name, id)| {
-                let commit = git.find_commit(id).map_err(Error::internal)?;
-                let subject =
-                    commit.message_raw_sloppy().lines().next().unwrap_or_default().chars().take(200).collect();
-                let committed_at = Timestamp::from_seconds(commit.time().map_or(0, |time| time.seconds));
-                Ok(Branch { is_default: name == default_branch, name, commit: id.to_string(), subject, committed_at })
+            let wanted = main.into_iter().chain(others).filter(|(name, _)| name.to_lowercase().contains(&part));
+            let branches = wanted.take(limit).map(|(name, id)| {
+                let Commit { commit, subject, committed_at, .. } = describe(git, id, false)?;
+                let is_default = name == default_branch;
+                Ok(Branch { is_default, name, commit, subject, committed_at, ahead: None, behind: None })
             });
             branches.collect()
         })

@@ -1,5 +1,8 @@
 //! The files of one commit.
 
+mod browse;
+mod search;
+
 use std::cell::{Cell, RefCell};
 
 use beeuni_api::{
@@ -9,6 +12,7 @@ use beeuni_api::{
 use beeuni_core::{Error, Result};
 use beeuni_manifest::Files;
 use gix::{ObjectId, bstr::ByteSlice, objs::tree::EntryKind as Mode};
+pub(crate) use search::Search;
 
 const MAX_LINKS: usize = 16;
 const MAX_LINK_BYTES: u64 = 4096;
@@ -18,6 +22,7 @@ const MAX_WALKED: usize = 10_000_000;
 
 pub(crate) struct Tree<'a> {
     git: &'a gix::Repository,
+    pub(crate) commit: ObjectId,
     root: ObjectId,
     /// How many entries of folders have been read.
     walked: Cell<usize>,
@@ -51,7 +56,7 @@ impl Node {
 impl<'a> Tree<'a> {
     pub(super) fn of(git: &'a gix::Repository, commit: ObjectId) -> Result<Self> {
         let root = git.find_commit(commit).and_then(|commit| commit.tree_id()).map_err(Error::internal)?;
-        Ok(Self { git, root: root.detach(), walked: Cell::new(0) })
+        Ok(Self { git, commit, root: root.detach(), walked: Cell::new(0) })
     }
 
     fn children(&self, folder: &Node, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<Node>> {
@@ -122,19 +127,29 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// All that is no folder, in git's order. A failure is the last item.
+    fn files_under(&self, start: Node) -> impl Iterator<Item = Result<Node>> {
+        let mut pending = vec![start];
+        std::iter::from_fn(move || {
+            while let Some(folder) = pending.pop_if(|node| node.kind == EntryKind::Folder) {
+                match self.children(&folder, |_| true) {
+                    Ok(children) => pending.extend(children.into_iter().rev()),
+                    Err(error) => {
+                        pending.clear();
+                        return Some(Err(error));
+                    }
+                }
+            }
+            pending.pop().map(Ok)
+        })
+    }
+
     /// A page of all the files under a path, in git's order. Each one's path starts as the caller's does.
     pub(crate) fn list(&self, path: &str, offset: Option<u64>) -> Result<FileListing> {
         let steps: Vec<_> = path.split('/').filter(|step| !matches!(*step, "" | ".")).collect();
-        let mut pending = vec![Node { path: steps.join("/"), ..self.require(path)? }];
-        let mut failure = None;
-        let mut next_file = || loop {
-            let Some(node) = pending.pop() else { return Ok(None) };
-            if node.kind != EntryKind::Folder {
-                return Ok(Some(FileEntry { path: node.path, kind: node.kind, size: None }));
-            }
-            pending.extend(self.children(&node, |_| true)?.into_iter().rev());
-        };
-        let files = std::iter::from_fn(|| next_file().map_err(|error: Error| failure = Some(error)).ok()?);
+        let (start, mut failure) = (Node { path: steps.join("/"), ..self.require(path)? }, None);
+        let files = self.files_under(start).map_while(|node| node.map_err(|error| failure = Some(error)).ok());
+        let files = files.map(|node| FileEntry { path: node.path, kind: node.kind, size: None });
         let page = FileListing::page(files, offset);
         failure.map_or(Ok(page), Err)
     }
