@@ -2,6 +2,7 @@
 
 pub const ALERT: &str = "M8 2.2l6.2 11H1.8zM8 6.5v3M8 11.3v.01";
 pub const APP: &str = "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z";
+pub const BACK: &str = "M13 8H3M7 4L3 8l4 4";
 pub const BOOK: &str =
     "M8 4.2C6.8 3.2 5 2.8 2 2.8v9.4c3 0 4.8.4 6 1.4 1.2-1 3-1.4 6-1.4V2.8c-3 0-4.8.4-6 1.4zM8 4.2v9.4";
 pub const BOT: &str = "M3 6a1 1 0 011-1h8a1 1 0 011 1v6a1 1 0 01-1 1H4a1 1 0 01-1-1zM8 5V2.5M6 8.5v1M10 8.5v1";
@@ -9,7 +10,12 @@ pub const CHECK: &str = "M3 8.5L6.5 12 13 4.5";
 pub const CHEVRON: &str = "M4.5 6.5L8 10l3.5-3.5";
 pub const CLOUD: &str = "M4.5 12.5a3 3 0 01-.4-5.97 4 4 0 017.8 0 3 3 0 01-.4 5.97z";
 pub const CODE: &str = "M5 4.5L1.5 8 5 11.5M11 4.5L14.5 8 11 11.5M9 3l-2 10";
+pub const COLUMNS: &str = "M2 3h12v10H2zM8 3v10";
+pub const COMMIT: &str = "M8 5.5a2.5 2.5 0 100 5 2.5 2.5 0 000-5zM1.5 8h4M10.5 8h4";
 pub const COPY: &str = "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3";
+pub const CROSS: &str = "M4 4l8 8M12 4l-8 8";
+pub const DOWNLOAD: &str = "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10";
+pub const EYE: &str = "M1.5 8C3 5 5.3 3.5 8 3.5S13 5 14.5 8C13 11 10.7 12.5 8 12.5S3 11 1.5 8zM8 6.2a1.8 1.8 0 100 3.6 1.8 1.8 0 000-3.6z";
 pub const FILE: &str = "M3.5 1.8h5.5l3.5 3.5v8.9h-9zM9 1.8v3.5h3.5";
 pub const FLAG: &str = "M3.5 14V2.5h9l-2 3.25 2 3.25h-9";
 pub const FOLDER: &str = "M2 4a1 1 0 011-1h3l1.5 2H13a1 1 0 011 1v6a1 1 0 01-1 1H3a1 1 0 01-1-1z";
@@ -20,9 +26,11 @@ pub const LEAVE: &str = "M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3";
 pub const LINK: &str = "M6.5 9.5l3-3M7 4.5l1-1a3.2 3.2 0 014.5 4.5l-1 1M9 11.5l-1 1A3.2 3.2 0 013.5 8l1-1";
 pub const LOCK: &str = "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 015 0v2";
 pub const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
+pub const MERGE: &str = "M4.5 2a1.7 1.7 0 100 3.4 1.7 1.7 0 000-3.4zM4.5 5.4V14M4.5 5.4c0 2.8 2.5 4.1 5.8 4.1M12 7.8a1.7 1.7 0 100 3.4 1.7 1.7 0 000-3.4z";
 pub const PLUG: &str = "M6 1.5v3M10 1.5v3M3.5 4.5h9V7a4.5 4.5 0 01-9 0zM8 11.5v3";
 pub const PLUS: &str = "M8 3v10M3 8h10";
 pub const PULL: &str = "M4 2a1.7 1.7 0 100 3.4A1.7 1.7 0 004 2zM4 5.4V14M12 10.6a1.7 1.7 0 100 3.4 1.7 1.7 0 000-3.4zM12 10.6V5.7a2 2 0 00-2-2H8";
+pub const REFRESH: &str = "M13 8a5 5 0 11-1.6-3.7L13 5.8M13 2.5v3.3H9.7";
 pub const SHIELD: &str = "M8 1.8l5.5 2v4c0 3.2-2.3 5.3-5.5 6.4-3.2-1.1-5.5-3.2-5.5-6.4v-4z";
 pub const SLIDERS: &str = "M2 4.5h8M13 4.5h1M10 2.5v4M2 11.5h1M6 11.5h8M6 9.5v4";
 pub const SPARK: &str = "M8 1.8l1.7 4.5L14.2 8 9.7 9.7 8 14.2 6.3 9.7 1.8 8l4.5-1.7z";

@@ -3,6 +3,9 @@
 mod action;
 mod approval;
 mod catalogue;
+mod change;
+mod changes;
+mod changes_panel;
 mod connect;
 mod connect_account;
 mod connector;
@@ -39,7 +42,13 @@ pub fn all() -> Vec<Page> {
         Page::at(CONSENT_PATH, consent::show).action("approve", consent::approve).action("deny", consent::deny),
         Page::at("/first-steps", first_steps::show),
         Page::at("/connect", connect::show),
-        Page::at("/review", review::show),
+        Page::at("/review", review::show).action("answer", review::answer),
+        Page::at("/projects/{projectId}/changes", changes::show),
+        change::at("/projects/{projectId}/changes/{number}"),
+        change::at("/projects/{projectId}/changes/{number}/commits"),
+        change::at("/projects/{projectId}/changes/{number}/files"),
+        Page::at("/projects/{projectId}/sessions/{sessionId}/changes", changes_panel::show)
+            .action("propose", changes_panel::propose),
         Page::at("/approvals/{approvalId}", approval::show)
             .action("approve", approval::approve)
             .action("always", approval::always_allow)

@@ -1,7 +1,10 @@
 //! The inbox: all that waits for the person, in every project.
 
 use askama::Template;
-use beeuni_api::review::{ListReview, ReviewPage};
+use beeuni_api::{
+    review::{ListReview, ReviewKind, ReviewPage, ReviewStatus},
+    sessions::SendMessage,
+};
 
 use crate::{Result, frame::Frame, respond::render, visit::Visit};
 
@@ -18,4 +21,10 @@ pub async fn show(visit: Visit) -> Result {
     let (is_settled, cursor) = (visit.query.has("show", "settled"), visit.query.filled("cursor").map(str::to_owned));
     let page = visit.call(ListReview { project_id: None, settled: Some(is_settled), limit: None, cursor }).await?;
     render(&InboxPage { frame: Frame::load(&visit).await?, visit, is_settled, page })
+}
+
+/// Answers an agent's question.
+pub async fn answer(visit: Visit) -> Result {
+    visit.call(SendMessage { session_id: visit.form.parse("target")?, text: visit.form.text("text").into() }).await?;
+    visit.reload()
 }
