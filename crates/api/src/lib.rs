@@ -27,6 +27,7 @@ pub mod diff;
 pub mod files;
 pub mod history;
 pub mod json;
+pub mod logins;
 pub mod oauth;
 pub mod policy;
 pub mod projects;

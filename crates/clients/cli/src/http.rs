@@ -11,6 +11,12 @@ use crate::saved::Host;
 pub(crate) const UNREACHABLE: &str = "unreachable";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
+/// Whether the same request may well work a moment later, as after a restart or a dropped connection.
+pub(crate) fn is_passing(problem: &Problem) -> bool {
+    matches!(&*problem.code, UNREACHABLE | "unavailable")
+        || (problem.code == "unexpected_reply" && problem.status().is_server_error())
+}
+
 pub struct HttpTransport {
     http: reqwest::Client,
     base_url: String,

@@ -1,6 +1,7 @@
 //! The commands of the beeuni CLI. They run as a process ([`main`]), or within the server for the `beeuni` MCP tool
 //! ([`run_as_tool`]), and reach nothing but the context that they are given.
 
+mod browser;
 mod command;
 mod commands;
 mod context;

@@ -10,6 +10,7 @@ use std::{
 use beeuni_api::Plaintext;
 
 use crate::{
+    browser::Browser,
     failure::{Failure, Result},
     saved::{Choices, Home, Host},
 };
@@ -25,6 +26,10 @@ pub struct Machine {
     pub choices: Choices,
     pub home: Home,
     pub terminal: Option<Terminal>,
+    /// Absent over SSH, and where there is no desktop.
+    pub browser: Option<Browser>,
+    /// Adds the commands that the binary runs itself to a tree of them.
+    pub add_own_commands: fn(clap::Command) -> clap::Command,
 }
 
 impl Machine {

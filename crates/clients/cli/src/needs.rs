@@ -53,6 +53,8 @@ pub const ANOTHER_SERVER: Need = Need::new(
 );
 pub const SIGN_IN: Need =
     Need::new("is for browser sign-in and stored tokens", "The MCP connection is already signed in.");
+pub const OWN_HEADERS: Need =
+    Need::new("could replace the caller's credential", "Leave it out: the call is already signed in.").with("header");
 pub const RAW_TOKEN: Need = Need::new("would print the raw token", "Use `whoami --json`.");
 pub const SAVED_CHOICE: Need =
     Need::new("saves a choice in a local file", "Pass `project_id`, or add `--project` or `--account` to a command.");
@@ -85,7 +87,6 @@ pub const REFUSED_BY_NAME: &[Command] = &[
     refused("doctor", &[], &[A_LOOK_AT_THE_MACHINE]),
     refused("update", &[], &[THE_MACHINE]),
     refused("uninstall", &[], &[THE_MACHINE]),
-    refused("hosts", &[], &[ANOTHER_SERVER]),
     refused("init", &[], &[LOCAL_FOLDER]),
     refused("ship", &["deploy"], &[LOCAL_FOLDER]),
     refused("tools", &[], &[LOCAL_MANIFEST]),

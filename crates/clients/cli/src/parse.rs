@@ -6,7 +6,8 @@ use std::ffi::OsString;
 
 use clap::{ArgMatches, Args, FromArgMatches, parser::ValueSource};
 
-use self::tree::{is_offered, runnable, tree, whole_tree};
+pub use self::tree::whole_tree;
+use self::tree::{is_offered, runnable, tree};
 use crate::{
     command::{Body, Command},
     commands,
@@ -64,7 +65,8 @@ fn parse_in_tree(argv: &[OsString], runner: Runner) -> Result<(&'static Command,
             if let Runner::Tool = runner {
                 // A refusal is more use than a usage error, which would only lead to it.
                 let partial = tree(runner).ignore_errors(true).try_get_matches_from(argv).ok();
-                refuse(partial.and_then(|matches| find(&innermost(matches).0)), |flag| is_written(flag, argv))?;
+                let command = partial.and_then(|matches| find_or_refused_within(&innermost(matches).0));
+                refuse(command, |flag| is_written(flag, argv))?;
             }
             Err(error.into())
         }
@@ -88,6 +90,14 @@ fn innermost(mut matches: ArgMatches) -> (String, ArgMatches) {
 
 fn find(path: &str) -> Option<&'static Command> {
     commands::all().find(|command| command.path == path)
+}
+
+/// The command at this path, or the first of a group if the tool refuses all of that group.
+fn find_or_refused_within(path: &str) -> Option<&'static Command> {
+    let group = format!("{path} ");
+    let mut within = commands::all().filter(|command| command.path.starts_with(&group)).peekable();
+    let first = within.peek().copied();
+    find(path).or(first.filter(|_| within.all(|command| runnable(command, Runner::Tool).is_none())))
 }
 
 fn refuse(command: Option<&Command>, is_given: impl Fn(&str) -> bool) -> Result {

@@ -10,6 +10,7 @@ use std::{
 use beeuni_api::{Client, Plaintext};
 
 use crate::{
+    browser::Browser,
     context::Cli,
     failure::{Failure, Result},
     http::HttpTransport,
@@ -23,11 +24,11 @@ use crate::{
 pub fn main(add_own: fn(clap::Command) -> clap::Command) -> ExitCode {
     let argv: Vec<_> = env::args_os().skip(1).collect();
     let runner = Runner::Process { add_own, wraps_help: io::stdout().is_terminal() };
-    streams().conclude(parse(&argv, runner).and_then(run)).into()
+    streams().conclude(parse(&argv, runner).and_then(|invocation| run(invocation, add_own))).into()
 }
 
-fn run(Invocation { body, flags, arguments }: Invocation) -> Result {
-    let machine = machine(flags.host.clone())?;
+fn run(Invocation { body, flags, arguments }: Invocation, add_own: fn(clap::Command) -> clap::Command) -> Result {
+    let machine = machine(flags.host.clone(), add_own)?;
     let mut client = Client::new(Arc::new(HttpTransport::to(&machine.host)?));
     if let Some(token) = &machine.token {
         client = client.with_token(token.expose()).map_err(|problem| Failure::Failed(problem.detail))?;
@@ -48,13 +49,13 @@ fn run(Invocation { body, flags, arguments }: Invocation) -> Result {
     }
 }
 
-fn machine(asked_host: Option<Host>) -> Result<Machine> {
+fn machine(asked_host: Option<Host>, add_own_commands: fn(clap::Command) -> clap::Command) -> Result<Machine> {
     let home = Home { file: dirs::config_dir().map(|folder| folder.join("beeuni").join("cli.json")) };
     let mut saved = home.load()?;
     let given_host: Option<Host> = variable("BEEUNI_API_URL")
         .map(|url| url.parse().map_err(|cause| Failure::Usage(format!("BEEUNI_API_URL: {cause}"))))
         .transpose()?;
-    let host = asked_host.or(given_host.clone()).or(saved.host).unwrap_or_default();
+    let host = asked_host.map(|asked| saved.resolve(asked)).or(given_host.clone()).or(saved.host).unwrap_or_default();
 
     // A token goes only to the server that it was given or saved for.
     let given_token = variable("BEEUNI_TOKEN").filter(|_| given_host.is_none_or(|given| given == host));
@@ -65,8 +66,17 @@ fn machine(asked_host: Option<Host>) -> Result<Machine> {
         token: given_token.map(Plaintext::from).or(for_host.token),
         choices: for_host.choices,
         home,
+        browser: browser(),
+        add_own_commands,
         terminal: (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(Terminal),
     })
+}
+
+fn browser() -> Option<Browser> {
+    let is_set = |name| variable(name).is_some();
+    let has_desktop = cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    let is_remote = is_set("SSH_CONNECTION") || is_set("SSH_TTY");
+    variable("BROWSER").map(Browser::Named).or(has_desktop.then_some(Browser::Desktop)).filter(|_| !is_remote)
 }
 
 fn variable(name: &str) -> Option<String> {

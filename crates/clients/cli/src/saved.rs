@@ -12,7 +12,7 @@ use std::{
     str::FromStr,
 };
 
-use beeuni_api::{AccountId, Plaintext, ProjectId, excerpt};
+use beeuni_api::{AccountId, CredentialId, Plaintext, ProjectId, excerpt};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -85,14 +85,26 @@ impl fmt::Display for Host {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Saved {
-    /// The last one signed in to.
+    /// The last one signed in to, or chosen.
     pub host: Option<Host>,
     pub hosts: BTreeMap<Host, SavedHost>,
 }
 
+impl Saved {
+    /// The server that was saved under this name, if what was typed for an address is one.
+    pub fn resolve(&self, typed: Host) -> Host {
+        let is_its_name = |name: &str| name.parse().as_ref() == Ok(&typed);
+        let named = self.hosts.iter().find(|(_, entry)| entry.name.as_deref().is_some_and(is_its_name));
+        named.map(|(host, _)| host.clone()).unwrap_or(typed)
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct SavedHost {
+    pub name: Option<String>,
     pub token: Option<Plaintext>,
+    /// Of a token that `login` made, and that `logout` therefore revokes.
+    pub token_id: Option<CredentialId>,
     #[serde(flatten)]
     pub choices: Choices,
 }

@@ -20,4 +20,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0009_tokens_made_by_models",
     "0010_action_names",
     "0011_session_search",
+    "0012_logins",
 };

@@ -2,6 +2,8 @@
 
 mod access;
 mod accounts;
+mod attempts;
+mod logins;
 mod members;
 mod oauth;
 mod passwords;
@@ -16,18 +18,28 @@ use beeuni_api::Plaintext;
 use beeuni_core::{Core, Routes, credentials::random_token};
 pub use users::{CreatedUser, create_user_with_token};
 
+use crate::attempts::Attempts;
+
 pub struct Identity {
     core: Arc<Core>,
     /// Creates the first user. It is new at each start, and worthless once there is one.
     setup_token: Plaintext,
-    attempts: sign_in::Attempts,
+    /// By email address.
+    password_attempts: Attempts,
+    /// At the codes of logins, by user.
+    code_attempts: Attempts,
 }
 
 impl Identity {
     pub fn mount(routes: &mut Routes, core: &Arc<Core>, refresh_grace: Duration) -> Arc<Self> {
-        let identity =
-            Arc::new(Self { core: core.clone(), setup_token: random_token(""), attempts: Default::default() });
+        let identity = Arc::new(Self {
+            core: core.clone(),
+            setup_token: random_token(""),
+            password_attempts: Attempts::at("passwords"),
+            code_attempts: Attempts::at("codes"),
+        });
         sign_in::mount(routes, &identity);
+        logins::mount(routes, &identity);
         tokens::mount(routes, core);
         accounts::mount(routes, core);
         members::mount(routes, core);

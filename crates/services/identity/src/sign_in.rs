@@ -1,24 +1,20 @@
 //! Browser sessions: the first user's set-up, signing in, and signing out.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
     CredentialKind, Done, Problem, Timestamp, UserId,
-    users::{BrowserSession, CompleteSetup, Email, GetSetup, Setup, SignIn, SignOut},
+    users::{BrowserSession, CompleteSetup, GetSetup, Setup, SignIn, SignOut},
 };
 use beeuni_core::{
     Call, Caller, PublicCall, Result, Routes,
     credentials::{NewCredential, hash},
 };
 use beeuni_db::{Query, Sql, Tx, params, sql};
-use parking_lot::Mutex;
 
 use crate::{Identity, passwords, users};
 
 const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
-const ATTEMPT_WINDOW: Duration = Duration::from_secs(5 * 60);
-const ATTEMPTS_PER_WINDOW: u32 = 10;
-const MAX_TRACKED_ADDRESSES: usize = 20_000;
 
 pub(crate) fn mount(routes: &mut Routes, identity: &Arc<Identity>) {
     routes.of(identity).add_public(get_setup).add_public(complete_setup).add_public(sign_in).add(sign_out);
@@ -64,7 +60,7 @@ async fn sign_in(
     PublicCall { input, writer, .. }: PublicCall<SignIn>,
 ) -> Result<BrowserSession> {
     const USER: Sql = sql!("SELECT user_id, password_hash FROM users WHERE email = $1");
-    let Identity { core, attempts, .. } = &*identity;
+    let Identity { core, password_attempts: attempts, .. } = &*identity;
     attempts.count(&input.email, core.clock.now())?;
 
     let found: Option<(UserId, String)> = core.db.by_key().optional(USER, params![input.email]).await?;
@@ -98,34 +94,4 @@ async fn open_session(tx: &Tx, user_id: UserId, now: Timestamp) -> Result<Browse
     tx.execute(DROP_EXPIRED, params![user_id, kind, now]).await?;
     let session = NewCredential { expires_at: Some(expires_at), ..NewCredential::of(kind, user_id) };
     Ok(BrowserSession { token: session.issue(tx, now).await?.1, expires_at })
-}
-
-/// Sign-in attempts for each address since its last success: when their window ends, and how many there were.
-#[derive(Default)]
-pub(crate) struct Attempts(Mutex<HashMap<Email, (Timestamp, u32)>>);
-
-impl Attempts {
-    fn count(&self, email: &Email, now: Timestamp) -> Result<(), Problem> {
-        let mut attempts = self.0.lock();
-        if attempts.len() >= MAX_TRACKED_ADDRESSES {
-            attempts.retain(|_, (window_end, _)| *window_end > now);
-        }
-        if attempts.len() >= MAX_TRACKED_ADDRESSES {
-            return Err(Problem::rate_limited("The server has too many sign-in attempts. Try again in a few minutes."));
-        }
-        let (window_end, count) = attempts.entry(email.clone()).or_insert((now, 0));
-        if *window_end <= now {
-            (*window_end, *count) = (now + ATTEMPT_WINDOW, 0);
-        }
-        if *count == ATTEMPTS_PER_WINDOW {
-            let seconds = window_end.since(now).as_secs() + 1;
-            return Err(Problem::rate_limited(format!("Too many wrong passwords. Try again in {seconds} seconds.")));
-        }
-        *count += 1;
-        Ok(())
-    }
-
-    fn forget(&self, email: &Email) {
-        self.0.lock().remove(email);
-    }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    CredentialKind, Done, Problem,
+    CredentialKind, Done, Problem, Timestamp,
     tokens::{CreateToken, DeleteToken, ListTokens, NewToken, TokenList},
 };
 use beeuni_core::{Call, Core, Result, Routes, credentials::NewCredential};
-use beeuni_db::{Query, Sql, params, sql};
+use beeuni_db::{Query, Sql, Tx, params, sql};
 
 const KIND: CredentialKind = CredentialKind::PersonalAccessToken;
 const MAX_TOKENS: u32 = 200;
@@ -25,7 +25,6 @@ async fn list_tokens(core: Arc<Core>, Call { proof, .. }: Call<ListTokens>) -> R
 }
 
 async fn create_token(core: Arc<Core>, Call { proof, input, writer, .. }: Call<CreateToken>) -> Result<NewToken> {
-    const COUNT: Sql = sql!("SELECT count(*) FROM credentials WHERE user_id = $1 AND kind = $2");
     let (user_id, now) = (proof.caller().user_id, core.clock.now());
     let CreateToken { name, expires_at } = input;
     if let Some(past) = expires_at.filter(|expiry| *expiry <= now) {
@@ -33,15 +32,22 @@ async fn create_token(core: Arc<Core>, Call { proof, input, writer, .. }: Call<C
     }
 
     let tx = writer.begin().await?;
-    if tx.one::<u32>(COUNT, params![user_id, KIND]).await? >= MAX_TOKENS {
+    let is_model_made = !writer.is_by_person();
+    let credential = NewCredential { name: Some(&name), expires_at, is_model_made, ..NewCredential::of(KIND, user_id) };
+    let token = issue(&tx, credential, now).await?;
+    tx.commit(token.token_id).await?;
+    Ok(token)
+}
+
+pub(crate) async fn issue(tx: &Tx, credential: NewCredential<'_>, now: Timestamp) -> Result<NewToken> {
+    const COUNT: Sql = sql!("SELECT count(*) FROM credentials WHERE user_id = $1 AND kind = $2");
+    if tx.one::<u32>(COUNT, params![credential.user_id, KIND]).await? >= MAX_TOKENS {
         let detail = format!("You have {MAX_TOKENS} tokens, which is the limit. Remove one with `beeuni tokens rm`.");
         return Err(Problem::conflict(detail).into());
     }
-    let is_model_made = !writer.is_by_person();
-    let credential = NewCredential { name: Some(&name), expires_at, is_model_made, ..NewCredential::of(KIND, user_id) };
-    let (token_id, token) = credential.issue(&tx, now).await?;
-    tx.commit(token_id).await?;
-    Ok(NewToken { token_id, name: name.to_string(), token, expires_at })
+    let (name, expires_at) = (credential.name.unwrap_or_default().to_owned(), credential.expires_at);
+    let (token_id, token) = credential.issue(tx, now).await?;
+    Ok(NewToken { token_id, name, token, expires_at })
 }
 
 async fn delete_token(_: Arc<Core>, Call { proof, input, writer, .. }: Call<DeleteToken>) -> Result<Done> {

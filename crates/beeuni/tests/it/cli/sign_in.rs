@@ -17,7 +17,6 @@ async fn a_login_lasts_until_logout_in_a_file_that_only_its_owner_reads() -> Tes
         "login",
         r#"
         beeuni whoami --host $URL
-        beeuni login --host $URL
         beeuni login --host $URL --token-stdin
         echo beeuni_pat_wrong | beeuni login --host $URL --token-stdin
         iconv -f UTF-8 -t UTF-16 token.txt | beeuni login --host $URL --token-stdin

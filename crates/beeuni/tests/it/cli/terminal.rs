@@ -30,7 +30,7 @@ async fn login_asks_for_the_token_and_does_not_show_it() -> TestResult {
     let shell = Shell::new()?;
     let terminal = shell.terminal().await?;
 
-    terminal.enter(&format!("beeuni login --host {}", server.url), "Paste the token").await?;
+    terminal.enter(&format!("beeuni login --token-stdin --host {}", server.url), "Paste the token").await?;
     terminal.hides_typing().await?;
     let screen = terminal.enter(&mira.token, "as mira@example.com").await?;
 

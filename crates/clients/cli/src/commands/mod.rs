@@ -10,6 +10,7 @@ mod browse;
 mod catalogue;
 mod chat;
 mod clone;
+mod completions;
 mod connected_apps;
 mod connections;
 mod connectors;
@@ -17,6 +18,8 @@ mod declarations;
 mod diff;
 mod exec;
 mod files;
+mod hosts;
+mod login;
 mod members;
 mod models;
 mod policy;
@@ -25,11 +28,11 @@ mod providers;
 mod review;
 mod secrets;
 mod sessions;
-mod sign_in;
 mod skills;
 mod tokens;
 mod transcript;
 mod upstream;
+mod whoami;
 
 use crate::{command::Command, needs::REFUSED_BY_NAME};
 
@@ -47,7 +50,9 @@ mod prelude {
 
 /// In the order of the help.
 const MODULES: &[&[Command]] = &[
-    sign_in::COMMANDS,
+    login::COMMANDS,
+    whoami::COMMANDS,
+    hosts::COMMANDS,
     projects::COMMANDS,
     upstream::COMMANDS,
     sessions::COMMANDS,
@@ -76,11 +81,13 @@ const MODULES: &[&[Command]] = &[
     connected_apps::COMMANDS,
     audit::COMMANDS,
     api::COMMANDS,
+    completions::COMMANDS,
     clone::COMMANDS,
     REFUSED_BY_NAME,
 ];
 
 pub const GROUPS: &[(&str, &str)] = &[
+    ("hosts", "Save servers, and switch between them"),
     ("projects", "Create, clone and manage projects"),
     ("projects upstream", "Link a project to a repository on GitHub, GitLab or elsewhere"),
     ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),

@@ -8,7 +8,12 @@ const PROCESS: Runner = Runner::Process { add_own: |root| root, wraps_help: fals
 fn argv(line: &str) -> Vec<OsString> {
     let line = line.replace("$SESSION", beeuni_api::SessionId::generate().as_str());
     let line = line.replace("$APPROVAL", beeuni_api::ApprovalId::generate().as_str());
-    shell_words::split(&line).unwrap().into_iter().take_while(|word| word != "<").map(OsString::from).collect()
+    shell_words::split(&line)
+        .unwrap()
+        .into_iter()
+        .take_while(|word| !word.starts_with(['<', '>']))
+        .map(OsString::from)
+        .collect()
 }
 
 fn refusal(argv: &[OsString]) -> Option<String> {
@@ -61,8 +66,8 @@ fn help_lists_only_what_works() {
     let lists = |help: &str, name: &str| help.lines().any(|line| line.starts_with(&format!("  {name} ")));
     let (in_process, in_tool) = (help("", PROCESS), help("", Runner::Tool));
     assert!(lists(&in_process, "login") && lists(&in_tool, "whoami") && lists(&in_tool, "tokens"));
-    assert!(!["hosts", "ship", "apps", "env", "tui"].iter().any(|name| lists(&in_process, name)), "{in_process}");
-    assert!(!["login", "serve", "apps", "env"].iter().any(|name| lists(&in_tool, name)), "{in_tool}");
+    assert!(!["ship", "apps", "env", "tui"].iter().any(|name| lists(&in_process, name)), "{in_process}");
+    assert!(!["login", "hosts", "serve", "apps", "env"].iter().any(|name| lists(&in_tool, name)), "{in_tool}");
     assert!(!in_tool.contains("--host"), "{in_tool}");
 }
 
@@ -106,6 +111,7 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ("chat --prompt hello --host=x", "another server", "already acts as the caller"),
     ("projects clone website", "local folder", "`run_command`"),
     ("projects use website", "local file", "`project_id`"),
+    ("api /v1/me --header=a:b", "credential", "already signed in"),
     ("git-credential get", "raw token", "`whoami --json`"),
     ("accounts use Acme", "local file", "`--account`"),
 ];

@@ -31,7 +31,7 @@ fn describe(node: clap::Command, path: &str, runner: Runner) -> clap::Command {
         _ => bodies.flat_map(|body| body.examples).copied().collect(),
     };
     let node = match GROUPS.iter().find(|(group, _)| *group == path) {
-        Some((_, about)) => node.about(about).hide(false),
+        Some((_, about)) => node.about(about).hide(examples.is_empty()),
         None => node,
     };
     if examples.is_empty() {

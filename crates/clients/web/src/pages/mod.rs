@@ -12,6 +12,7 @@ mod connector;
 mod connector_accounts;
 mod connectors;
 mod consent;
+mod device;
 pub mod error;
 mod first_steps;
 mod keys;
@@ -29,7 +30,7 @@ mod session;
 mod setup;
 mod sign_in;
 
-use beeuni_api::{connections::CALLBACK_PATH, oauth::CONSENT_PATH};
+use beeuni_api::{connections::CALLBACK_PATH, logins::APPROVAL_PATH, oauth::CONSENT_PATH};
 
 use crate::router::Page;
 
@@ -40,6 +41,10 @@ pub fn all() -> Vec<Page> {
         Page::at("/sign-in", sign_in::show).action("", sign_in::sign_in),
         Page::at("/sign-out", sign_in::show).action("", sign_in::sign_out),
         Page::at(CONSENT_PATH, consent::show).action("approve", consent::approve).action("deny", consent::deny),
+        Page::at(APPROVAL_PATH, device::show)
+            .action("find", device::find)
+            .action("approve", device::answer)
+            .action("deny", device::answer),
         Page::at("/first-steps", first_steps::show),
         Page::at("/connect", connect::show),
         Page::at("/review", review::show).action("answer", review::answer),
