@@ -1,4 +1,4 @@
-//! Adding and removing connectors. Each is a commit to `beeuni.yaml` on the default branch.
+//! Adding and removing connectors. Each is a commit to `beeuni.yaml`, which lands or becomes a change request.
 
 use std::collections::BTreeMap;
 
@@ -42,16 +42,16 @@ operation! {
         auth: Option<Auth>,
     },
     output: Connector,
-    requires: can::MoveMain,
-    credentials: NotSessions,
+    requires: can::ProposeChanges,
+    credentials: Any,
     audit: "connector.add",
 
     /// Remove (delete) a connector from the project, with the accounts that were connected to it.
     RemoveConnector: DELETE "/v1/projects/{projectId}/connectors/{connector}",
     input: { project_id: ProjectId, connector: String },
     output: RemovedConnector,
-    requires: can::MoveMain,
-    credentials: NotSessions,
+    requires: can::ProposeChanges,
+    credentials: Any,
     audit: "connector.remove",
 }
 

@@ -23,7 +23,7 @@ operation! {
     SetPolicy: PUT "/v1/projects/{projectId}/policy",
     input: { project_id: ProjectId, default: Option<Fallback>, rules: Option<Vec<Rule>> },
     output: Policy,
-    requires: can::MoveMain,
+    requires: can::ProposeChanges,
     credentials: Human,
     audit: "policy.set",
 
@@ -36,7 +36,7 @@ operation! {
         position: Option<usize>,
     },
     output: Policy,
-    requires: can::MoveMain,
+    requires: can::ProposeChanges,
     credentials: Human,
     audit: "policy.add_rule",
 
@@ -50,7 +50,7 @@ operation! {
         r#match: Option<Pattern>,
     },
     output: Policy,
-    requires: can::MoveMain,
+    requires: can::ProposeChanges,
     credentials: Human,
     audit: "policy.remove_rule",
 

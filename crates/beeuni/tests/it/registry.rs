@@ -63,8 +63,16 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("browser", "StartConnectorOauth FinishConnectorOauth"),
     (ANYONE, "GetConnectorClientMetadata"),
     ("READERS browser session sibling_session", "GetPolicy ExplainCall"),
-    ("MANAGERS browser", "AddConnector RemoveConnector"),
-    ("operator admin manager browser", "SetPolicy AddRule RemoveRule"),
+    ("MANAGERS browser author member author_app session sibling_session", "AddConnector RemoveConnector"),
+    ("operator admin manager author member browser", "SetPolicy AddRule RemoveRule"),
+    ("READERS browser session sibling_session", "ListChanges GetChange ListChangeEvents"),
+    (
+        "MANAGERS browser author member author_app session sibling_session",
+        "OpenChange UpdateChange CommentOnChange CloseChange ReopenChange",
+    ),
+    ("MANAGERS browser author member author_app", "RequestChanges"),
+    ("MANAGERS browser", "MergeChange"),
+    ("author author_app session", "PushSession"),
     (
         "READERS browser session sibling_session",
         "BrowseRepository SearchRepository DownloadRepositoryArchive ListCommits GetCommit",

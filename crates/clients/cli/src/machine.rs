@@ -69,6 +69,12 @@ impl Machine {
         path.map_err(|error| Failure::Failed(format!("Cannot find this program's own path ({error}).")))
     }
 
+    /// What git answers in the current folder, if it can.
+    pub fn ask_git(&self, arguments: &[&str]) -> Option<String> {
+        let output = Command::new("git").args(arguments).output().ok().filter(|output| output.status.success())?;
+        Some(String::from_utf8_lossy(&output.stdout).trim_end().into())
+    }
+
     /// Runs git in the current folder. What it prints is not data.
     pub fn git<'a>(&self, arguments: impl Iterator<Item = &'a str>) -> Result {
         match Command::new("git").args(arguments).stdout(io::stderr()).status() {

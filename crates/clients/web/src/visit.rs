@@ -5,7 +5,11 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use beeuni_api::{Client, Operation, Problem, ProjectId, SessionId, sessions::IDEMPOTENCY_KEY};
+use beeuni_api::{
+    Client, Operation, Problem, ProjectId, SessionId,
+    changes::{Proposal, change_url},
+    sessions::IDEMPOTENCY_KEY,
+};
 use http::Uri;
 
 use crate::{
@@ -80,6 +84,14 @@ impl Visit {
     /// Shows the page afresh, once its form has taken effect.
     pub fn reload(&self) -> Result {
         redirect(self.target())
+    }
+
+    /// Goes to the change request that an edit became, and otherwise on as `landed` has it.
+    pub fn after_edit(&self, proposal: &Option<Proposal>, landed: impl FnOnce() -> Result) -> Result {
+        match proposal {
+            Some(proposal) => redirect(&change_url("", self.project_id()?, proposal.number)),
+            None => landed(),
+        }
     }
 
     pub fn action(&self) -> &str {

@@ -57,7 +57,7 @@ impl Connectors {
             let detail = format!("This session's agent does not list {slug} under `connectors`. Do not try again.");
             return Ok(CallResult::denied(Denial::AgentNotAllowed, detail));
         }
-        let synced = self.completed_for(self.connector_of(&project, slug).await?, caller.user_id, TIME_LIMIT).await?;
+        let synced = self.completed_for(self.connector_of(&project, slug).await?, caller, TIME_LIMIT).await?;
         let action = synced.action(name)?;
         let tool = synced.tool(action);
         writer.name_target(&tool);
@@ -73,7 +73,7 @@ impl Connectors {
                 format!("{tool} is blocked by {decision}. That is final: tell the person, and try no other way.");
             return Ok(CallResult::denied(Denial::PolicyBlock, detail));
         }
-        let account = self.choose_account(&synced, caller.user_id, input.account.as_deref()).await?;
+        let account = self.choose_account(&synced, caller, input.account.as_deref()).await?;
         let attached = self.attached(caller, &synced, &args).await?;
 
         let (synced, args, attached, account) = (&*synced, &args, &attached[..], account.as_ref());

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use beeuni_actions::Description;
 use beeuni_api::{
-    Problem,
+    Problem, can,
+    changes::{Edited, Proposal},
     connectors::{self, Provider},
     declarations::{AddConnector, RemoveConnector, RemovedConnector},
 };
-use beeuni_core::{Call, Result, Routes};
-use beeuni_manifest::{Config, Connector, Declaration, Source};
-use beeuni_projects::{ProjectState, duplicate, require_policy_intact};
+use beeuni_core::{Allowed, Call, Error, Result, Routes, audit::Writer};
+use beeuni_manifest::{AuthType, Config, Connector, Declaration, Source};
+use beeuni_projects::{Edit, ProjectState, duplicate, require_policy_intact};
 
 use crate::{Connectors, detours::destinations, exchange::Failure, sync::declared};
 
@@ -44,31 +45,88 @@ async fn add_connector(service: Arc<Connectors>, call: Call<AddConnector>) -> Re
     let connector = service.projects.draft_connector(&project, slug, declaration).await?;
     writer.name_target(&connector.slug);
 
-    // What the commit would be refused for is said before any request is sent, or any command run.
-    let mut after = Config::clone(&project.config);
-    insert(&mut after, &connector)?;
-    let is_guarded = !writer.is_by_person() && after != *project.config;
-    if is_guarded {
-        require_policy_intact(&project.config, &after)?;
-    }
-    writer.record_before_effect(&connector.slug).await?;
-
-    let commit = async |described: Result<Arc<Description>, Failure>| {
-        match described {
-            Ok(description) => service.vet(&project, &connector, &description, is_guarded).await?,
-            Err(Failure::Refused(cause)) => return Err(not_added(&cause).into()),
-            // It syncs once the service is back, or an account is connected.
-            Err(_) => {}
+    if service.core.check::<can::MoveMain>(proof.caller(), proof.project_id.as_str()).await.is_ok() {
+        match service.add_at_once(&proof, &writer, &project, &connector).await {
+            Err(Error::Problem(refusal)) if refusal.code == "needs_a_person" => {}
+            added => return added,
         }
-        // The service may have taken long to answer.
-        service.core.recheck(&proof).await?;
-        service.projects.edit_manifest(&proof, &writer, |config| insert(config, &connector)).await
-    };
-    let synced = service.declare(&project, &connector, commit).await?;
-    service.show(proof.caller(), &synced, true).await
+    }
+    // Nothing is sent to its service, and no command of it runs, until a manager has merged it.
+    let Edited { change_request, .. } = service.projects.edit(&proof, &writer, adding(&connector, true)).await?;
+    match change_request {
+        Some(proposal) => Ok(proposed(connector, proposal)),
+        None => {
+            let present = service
+                .visible(proof.caller(), &service.projects.state(proof.project_id).await?, &connector.slug)
+                .await?;
+            service.show(proof.caller(), &present, true).await
+        }
+    }
+}
+
+fn adding(connector: &Connector, propose: bool) -> impl Fn(&mut Edit<'_>) -> Result<String, Problem> + use<> {
+    let connector = connector.clone();
+    move |edit| {
+        edit.propose = propose;
+        insert(&mut edit.config, &connector)
+    }
+}
+
+fn proposed(Connector { slug, declaration, .. }: Connector, proposal: Proposal) -> connectors::Connector {
+    connectors::Connector {
+        name: declaration.name.unwrap_or_else(|| slug.clone()),
+        slug,
+        provider: declaration.provider,
+        connected: false,
+        may_call: false,
+        action_count: 0,
+        indexing: false,
+        auth: declaration.auth.map_or(AuthType::None, |auth| auth.kind),
+        address: None,
+        accounts: Vec::new(),
+        synced_at: None,
+        sync_error: None,
+        skipped_count: 0,
+        skipped: Vec::new(),
+        change_request: Some(proposal),
+    }
 }
 
 impl Connectors {
+    async fn add_at_once(
+        self: &Arc<Self>,
+        proof: &Allowed<can::ProposeChanges>,
+        writer: &Writer,
+        project: &ProjectState,
+        connector: &Connector,
+    ) -> Result<connectors::Connector> {
+        // What the commit would be refused for is found before any request is sent, or any command run.
+        let mut after = Config::clone(&project.config);
+        insert(&mut after, connector)?;
+        let is_guarded = !writer.is_by_person() && after != *project.config;
+        if is_guarded {
+            require_policy_intact(&project.config, &after)?;
+        }
+        writer.record_before_effect(&connector.slug).await?;
+
+        let commit = async |described: Result<Arc<Description>, Failure>| {
+            match described {
+                Ok(description) => self.vet(project, connector, &description, is_guarded).await?,
+                Err(Failure::Refused(cause)) => return Err(not_added(&cause).into()),
+                // It syncs once the service is back, or an account is connected.
+                Err(_) => {}
+            }
+            // The service may have taken long to answer, and the caller's role or the policy may have changed.
+            self.core.recheck(proof).await?;
+            match self.projects.edit(proof, writer, adding(connector, false)).await?.change_request {
+                Some(proposal) => Err(Problem::forbidden(proposal.detail).with_code("needs_a_person").into()),
+                None => Ok(()),
+            }
+        };
+        let synced = self.declare(project, connector, commit).await?;
+        self.show(proof.caller(), &synced, true).await
+    }
+
     async fn declaration_of(&self, input: AddConnector) -> Result<(String, Declaration)> {
         let filled = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let (own_slug, base) = match (filled(&input.app), input.provider) {
@@ -121,10 +179,11 @@ async fn remove_connector(service: Arc<Connectors>, call: Call<RemoveConnector>)
     let Call { proof, input, writer, .. } = call;
     let slug = declared(&service.projects.state(proof.project_id).await?, &input.connector)?.slug.clone();
     writer.name_target(&slug);
-    let remove = |config: &mut Config| {
-        config.connectors.retain(|connector| connector.slug != slug);
-        Ok(format!("Remove the connector {slug}"))
+    let removed = slug.clone();
+    let remove = move |edit: &mut Edit<'_>| {
+        edit.config.connectors.retain(|connector| connector.slug != removed);
+        Ok(format!("Remove the connector {removed}"))
     };
-    service.projects.edit_manifest(&proof, &writer, remove).await?;
-    Ok(RemovedConnector { slug, removed: true, change_request: None })
+    let Edited { change_request, .. } = service.projects.edit(&proof, &writer, remove).await?;
+    Ok(RemovedConnector { slug, removed: change_request.is_none(), change_request })
 }

@@ -68,7 +68,7 @@ impl Connectors {
         project: &ProjectState,
         slug: &str,
     ) -> Result<Arc<Synced>> {
-        self.completed_for(self.visible(caller, project, slug).await?, caller.user_id, TIME_LIMIT).await
+        self.completed_for(self.visible(caller, project, slug).await?, caller, TIME_LIMIT).await
     }
 
     /// The one that is named, or else all that the caller may use.
@@ -82,8 +82,7 @@ impl Connectors {
             return Ok(vec![self.with_actions(caller, project, slug).await?]);
         }
         let connectors = self.connectors_of(project, self.reach(caller, project).await?).await?;
-        try_join_all(connectors.into_iter().map(|synced| self.completed_for(synced, caller.user_id, LIST_PATIENCE)))
-            .await
+        try_join_all(connectors.into_iter().map(|synced| self.completed_for(synced, caller, LIST_PATIENCE))).await
     }
 
     /// `in_full` adds the operations that were skipped.
@@ -96,7 +95,7 @@ impl Connectors {
             }
         });
         let unstated = if synced.needs_credential() { AuthType::Oauth } else { AuthType::None };
-        let (connected, accounts) = self.connection(synced, caller.user_id).await?;
+        let (connected, accounts) = self.connection(synced, caller).await?;
         let may_call = self.core.check::<can::UseConnectors>(caller, synced.project_id.as_str()).await.is_ok();
         Ok(Connector {
             slug: synced.slug().into(),
@@ -132,7 +131,7 @@ async fn sync_connector(service: Arc<Connectors>, call: Call<SyncConnector>) -> 
     let (caller, project) = (call.proof.caller(), service.projects.state(call.proof.project_id).await?);
     let before = service.visible(caller, &project, &call.input.connector).await?;
     call.writer.record_before_effect(before.slug()).await?;
-    let synced = service.sync_for(&before, caller.user_id).await?;
+    let synced = service.sync_for(&before, caller).await?;
     match &synced.row.error {
         Some(cause) => Err(Problem::bad_gateway(format!("{} was not synced. {cause}", synced.slug())).into()),
         None => service.show(caller, &synced, true).await,

@@ -7,7 +7,8 @@ use beeuni_api::{
     policy::{self, AddRule, ExplainCall, Explanation, GetPolicy, RemoveRule, RuleNote, SetPolicy},
 };
 use beeuni_core::{Allowed, Call, Result, Routes, audit::Writer};
-use beeuni_manifest::{Config, Effect, Policy, Risk, Rule};
+use beeuni_manifest::{Effect, Policy, Risk, Rule};
+use beeuni_projects::Edit;
 use serde_json::{Map, Value};
 
 use crate::{
@@ -22,31 +23,33 @@ pub(crate) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 impl Connectors {
     /// **Always allow**: commits a rule under which this call, and others of its action, no longer ask.
     pub(crate) async fn always_allow(
-        &self,
-        proof: &Allowed<can::MoveMain>,
+        self: &Arc<Self>,
+        proof: &Allowed<can::ProposeChanges>,
         writer: &Writer,
-        tool: &str,
+        tool: String,
         risk: Risk,
-        args: &Map<String, Value>,
+        args: Map<String, Value>,
     ) -> Result<()> {
-        self.edit_policy(proof, writer, |policy| {
-            policy.always_allow(tool, risk, args).map_err(Problem::conflict)?;
+        let allow = move |policy: &mut Policy| {
+            policy.always_allow(&tool, risk, &args).map_err(Problem::conflict)?;
             Ok(format!("Always allow {tool}"))
-        })
-        .await
+        };
+        self.edit_policy(proof, writer, allow).await.map(drop)
     }
 
+    /// Returns the policy that holds afterwards.
     async fn edit_policy(
-        &self,
-        proof: &Allowed<can::MoveMain>,
+        self: &Arc<Self>,
+        proof: &Allowed<can::ProposeChanges>,
         writer: &Writer,
-        change: impl Fn(&mut Policy) -> Result<String, Problem>,
-    ) -> Result<()> {
-        let checked = |Config { policy, .. }: &mut Config| {
-            let subject = change(policy)?;
-            policy.check().map(|()| subject).map_err(Problem::invalid_input)
+        change: impl Fn(&mut Policy) -> Result<String, Problem> + Send + Sync + 'static,
+    ) -> Result<policy::Policy> {
+        let checked = move |edit: &mut Edit<'_>| {
+            let subject = change(&mut edit.config.policy)?;
+            edit.config.policy.check().map(|()| subject).map_err(Problem::invalid_input)
         };
-        self.projects.edit_manifest(proof, writer, checked).await
+        let change_request = self.projects.edit(proof, writer, checked).await?.change_request;
+        Ok(policy::Policy { change_request, ..self.policy(proof.project_id).await? })
     }
 
     async fn policy(self: &Arc<Self>, project_id: ProjectId) -> Result<policy::Policy> {
@@ -85,29 +88,27 @@ async fn set_policy(service: Arc<Connectors>, call: Call<SetPolicy>) -> Result<p
         (Some(default), None) => format!("Set the policy's default to {default}"),
         (None, None) => return Err(Problem::invalid_input("Give a `default`, `rules`, or both.").into()),
     };
-    let set = |policy: &mut Policy| {
+    let set = move |policy: &mut Policy| {
         policy.default = default.unwrap_or(policy.default);
         rules.iter().for_each(|rules| policy.rules.clone_from(rules));
         Ok(subject.clone())
     };
-    service.edit_policy(&proof, &writer, set).await?;
-    service.policy(proof.project_id).await
+    service.edit_policy(&proof, &writer, set).await
 }
 
 async fn add_rule(service: Arc<Connectors>, call: Call<AddRule>) -> Result<policy::Policy> {
     let Call { proof, input: AddRule { rule, position, .. }, writer, .. } = call;
-    let add = |policy: &mut Policy| {
+    let add = move |policy: &mut Policy| {
         policy.add(rule.clone(), position).map_err(Problem::invalid_input)?;
         Ok(format!("Add a rule: {} {}", rule.effect, rule.pattern))
     };
-    service.edit_policy(&proof, &writer, add).await?;
-    service.policy(proof.project_id).await
+    service.edit_policy(&proof, &writer, add).await
 }
 
 async fn remove_rule(service: Arc<Connectors>, call: Call<RemoveRule>) -> Result<policy::Policy> {
     let Call { proof, input: RemoveRule { number, r#match: expected, .. }, writer, .. } = call;
     let next_step = "`beeuni connectors policy ls` lists the rules.";
-    let remove = |policy: &mut Policy| {
+    let remove = move |policy: &mut Policy| {
         if !(1..=policy.rules.len()).contains(&number) {
             return Err(Problem::not_found(format!("The policy has no rule {number}. {next_step}")));
         }
@@ -117,8 +118,7 @@ async fn remove_rule(service: Arc<Connectors>, call: Call<RemoveRule>) -> Result
         }
         Ok(format!("Remove a rule: {effect} {pattern}"))
     };
-    service.edit_policy(&proof, &writer, remove).await?;
-    service.policy(proof.project_id).await
+    service.edit_policy(&proof, &writer, remove).await
 }
 
 async fn explain_call(

@@ -2,8 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beeuni_api::UserId;
-use beeuni_core::Result;
+use beeuni_core::{Caller, Result};
 
 use crate::{Connectors, accounts::Account, sync::declared, synced::Synced};
 
@@ -23,13 +22,13 @@ impl Connectors {
     pub(crate) async fn completed_for(
         self: &Arc<Self>,
         synced: Arc<Synced>,
-        user_id: UserId,
+        caller: &Caller,
         patience: Duration,
     ) -> Result<Arc<Synced>> {
         if !synced.may_lack_actions() {
             return Ok(synced);
         }
-        let Some(account) = self.working_account(&synced, user_id).await?.filter(|it| synced.awaits(it)) else {
+        let Some(account) = self.working_account(&synced, caller).await?.filter(|it| synced.awaits(it)) else {
             return Ok(synced);
         };
         // In a task of its own, so that it is finished for the next caller if this one gives up.

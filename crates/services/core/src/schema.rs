@@ -21,4 +21,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0010_action_names",
     "0011_session_search",
     "0012_logins",
+    "0012_changes",
 };

@@ -14,7 +14,7 @@ use crate::{
     Projects,
     connectors::keep_rows,
     deletion::{PURGE, RESTORABLE_FOR},
-    repository::{Commit, Repository},
+    repository::{Author, Commit, FileChange, Repository},
     settings::require_room,
     upstream::Upstream,
 };
@@ -83,8 +83,9 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
 }
 
 async fn commit_starter(service: &Projects, repository: &Repository, email: &str) -> Result<Main> {
-    let (time, message, files) = (service.core.clock.now(), "Start the project\n", STARTER.0);
+    let (author, message) = (Author { email, time: service.core.clock.now() }, "Start the project\n");
+    let files: Vec<_> = STARTER.0.iter().map(|(path, text)| FileChange::plain(path, text)).collect();
     repository.lay_out()?;
-    let commit = repository.commit(Commit { parent: None, email, time, message, files }).await?;
+    let commit = repository.commit(Commit { parent: None, author, message, files: &files }).await?;
     Ok(Main { branch: "main".into(), commit })
 }

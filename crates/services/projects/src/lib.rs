@@ -3,6 +3,7 @@
 mod agents;
 mod browse;
 mod cache;
+mod changes;
 mod connectors;
 mod create;
 mod deletion;
@@ -10,6 +11,7 @@ mod diff;
 mod edits;
 mod files;
 mod hosting;
+mod locks;
 mod main_branch;
 mod repository;
 mod secrets;
@@ -23,14 +25,16 @@ use std::{path::Path, sync::Arc};
 use beeuni_api::ProjectId;
 use beeuni_core::{Core, Result, Routes};
 use beeuni_manifest::Config;
+pub use changes::CHANGES_REQUESTED;
 pub use connectors::{duplicate, require_policy_intact};
 pub use deletion::{PROJECT_DELETED, PROJECT_PURGED, RESTORABLE_FOR};
 pub use diff::DiffRequest;
+pub use edits::Edit;
 pub use secrets::{Masker, TOKEN_VARIABLE};
 pub use state::ProjectState;
 use tokio::sync::{Mutex, broadcast};
 
-use crate::{cache::Latest, repository::Repositories};
+use crate::{cache::Latest, changes::Trial, locks::Locks, repository::Repositories};
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Limits {
@@ -60,8 +64,10 @@ pub struct Projects {
     main_moves: broadcast::Sender<ProjectId>,
     /// Held while a default branch's ref is brought in line with its row.
     following: Mutex<()>,
-    /// Held through an edit of a manifest, so that edits queue up in place of racing.
-    editing: Mutex<()>,
+    /// Held through an edit or a merge, so that they queue up in place of racing.
+    landing: Locks,
+    /// By the two commits that were merged.
+    trials: Latest<[String; 2], Trial>,
 }
 
 impl Projects {
@@ -74,10 +80,12 @@ impl Projects {
             maskers: Latest::default(),
             main_moves: broadcast::Sender::new(256),
             following: Mutex::default(),
-            editing: Mutex::default(),
+            landing: Locks::default(),
+            trials: Latest::default(),
         });
         agents::mount(routes, &projects);
         browse::mount(routes, &projects);
+        changes::mount(routes, &projects);
         create::mount(routes, &projects);
         deletion::mount(routes, &projects);
         diff::mount(routes, &projects);

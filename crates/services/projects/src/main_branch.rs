@@ -1,17 +1,22 @@
 //! The one way that a default branch moves. Its row in the database is the truth, and the ref follows.
 
 use beeuni_api::{Problem, ProjectId, can};
-use beeuni_core::{Allowed, Result, audit::Writer};
+use beeuni_core::{Allowed, Error, Result, audit::Writer};
 use beeuni_db::{Sql, params, sql};
 use beeuni_manifest::Config;
 
 use crate::{
     Projects,
+    changes::{Actor, Landed},
     connectors::{keep_rows, require_policy_intact},
     repository::Incoming,
     state::ProjectRow,
 };
 
+/// Only a push can overtake an edit or a merge.
+const MAX_TRIES: usize = 10;
+
+#[derive(Clone, Copy)]
 pub(crate) struct Move<'a> {
     /// Where the caller saw the branch.
     pub(crate) from: &'a str,
@@ -20,13 +25,35 @@ pub(crate) struct Move<'a> {
     pub(crate) objects: &'a Incoming,
 }
 
+/// Runs `attempt` again while another move gets in before its own.
+pub(crate) async fn until_not_overtaken<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+    for _ in 1..MAX_TRIES {
+        match attempt().await {
+            Err(Error::Problem(problem)) if problem.code == "main_moved" => {}
+            outcome => return outcome,
+        }
+    }
+    attempt().await
+}
+
 impl Projects {
     /// Returns warnings for the caller.
     pub(crate) async fn move_main(
         &self,
         proof: &Allowed<can::MoveMain>,
         writer: &Writer,
-        Move { from, to, objects }: Move<'_>,
+        step: Move<'_>,
+    ) -> Result<Vec<String>> {
+        self.move_main_merging(proof, writer, step, Vec::new()).await
+    }
+
+    /// `landed` has the change request for whose sake it moves, if there is one.
+    pub(crate) async fn move_main_merging(
+        &self,
+        proof: &Allowed<can::MoveMain>,
+        writer: &Writer,
+        step @ Move { from, to, objects }: Move<'_>,
+        mut landed: Vec<Landed>,
     ) -> Result<Vec<String>> {
         const SWAP: Sql = sql!(
             "UPDATE projects SET main_commit = $3
@@ -52,6 +79,7 @@ impl Projects {
         if !writer.is_by_person() {
             require_policy_intact(&before, &config)?;
         }
+        self.find_landed(project_id, &step, &mut landed).await?;
         objects.admit().await?;
 
         let tx = writer.begin().await?;
@@ -59,7 +87,9 @@ impl Projects {
             return Err(overtaken());
         }
         keep_rows(&tx, project_id, &before.connectors, &config, writer.is_by_person()).await?;
-        tx.commit(format!("{main} {from}..{to}")).await?;
+        self.mark_merged(&tx, project_id, &landed, to, &Actor::of(proof.caller(), writer)).await?;
+        let merged: String = landed.iter().map(|landed| format!(" #{}", landed.number)).collect();
+        tx.commit(format!("{main} {from}..{to}{merged}")).await?;
 
         let warnings = config.warnings();
         self.main_moved(project_id, to.into(), config);

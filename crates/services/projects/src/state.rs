@@ -70,6 +70,11 @@ impl Projects {
         })
     }
 
+    /// Where a branch other than the default one stands, if it is there.
+    pub async fn branch_tip(&self, project_id: ProjectId, branch: &str) -> Result<Option<String>> {
+        self.repositories.of(project_id).branch_tip(branch).await
+    }
+
     pub(crate) async fn row(&self, project_id: ProjectId) -> Result<ProjectRow> {
         const ROW: Sql = sql!(
             "SELECT project_id, account_id, name, default_branch, main_commit, protect_main, default_model,

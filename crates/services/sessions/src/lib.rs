@@ -10,11 +10,13 @@ mod entries;
 mod eviction;
 mod follow;
 mod idempotency;
+mod inbox;
 mod list;
 mod live;
 mod outfit;
 mod queue;
 mod recorder;
+mod reviews;
 mod row;
 mod sandbox;
 mod search;
@@ -65,7 +67,9 @@ impl Sessions {
         queue::mount(routes, &sessions);
         control::mount(routes, &sessions);
         deletion::mount(routes, &sessions);
+        inbox::mount(routes, &sessions);
         approvals::mount(&sessions);
+        reviews::mount(&sessions);
         eviction::mount(&sessions);
         turn::mount(&sessions);
         sessions

@@ -6,7 +6,7 @@ use beeuni_api::{
 };
 use serde_json::Value;
 
-use super::{connectors::with_notes, prelude::*};
+use super::{changes::unless_proposed, connectors::with_notes, prelude::*};
 
 commands! {
     /// Add an app from the catalogue, or with --provider any API or MCP server. Commits it to beeuni.yaml
@@ -101,12 +101,18 @@ async fn add(cli: &Cli, typed: Add) -> Result {
         headers,
         auth,
     };
-    let added = |it: Connector| with_notes(note(format!("Added {}. Actions: {}.", it.slug, it.action_count)), &it);
-    cli.show(input, added).await
+    cli.show(input, |it: Connector| {
+        let added = note(format!("Added {}. Actions: {}.", it.slug, it.action_count));
+        unless_proposed(it.change_request.as_ref(), with_notes(added, &it))
+    })
+    .await
 }
 
 async fn remove(cli: &Cli, Rm { connector }: Rm) -> Result {
     let project_id = cli.project().await?;
     cli.confirm(&format!("Remove {connector}, and every account that is connected to it?"))?;
-    cli.show(RemoveConnector { project_id, connector }, |reply| note(format!("Removed {}.", reply.slug))).await
+    cli.show(RemoveConnector { project_id, connector }, |reply| {
+        unless_proposed(reply.change_request.as_ref(), note(format!("Removed {}.", reply.slug)))
+    })
+    .await
 }

@@ -8,6 +8,7 @@ mod attachments;
 mod audit;
 mod browse;
 mod catalogue;
+mod changes;
 mod chat;
 mod clone;
 mod completions;
@@ -69,6 +70,7 @@ const MODULES: &[&[Command]] = &[
     declarations::COMMANDS,
     policy::COMMANDS,
     attachments::COMMANDS,
+    changes::COMMANDS,
     review::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
@@ -95,7 +97,8 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("secrets", "Manage a project's secrets"),
     ("connectors", "Call outside services, and manage their accounts and policy"),
     ("connectors policy", "Say which connector calls run, ask for approval or are blocked"),
-    ("review", "Approve or deny what waits for you"),
+    ("cr", "Open, review and merge change requests"),
+    ("review", "Answer what waits for you: change requests, approvals and questions"),
     ("agents", "Show a project's agents"),
     ("skills", "Read a project's skills"),
     ("providers", "Manage an account's model providers"),

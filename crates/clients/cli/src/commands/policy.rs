@@ -9,7 +9,7 @@ use beeuni_api::{
     },
 };
 
-use super::{connectors::WhichCall, prelude::*};
+use super::{changes::unless_proposed, connectors::WhichCall, prelude::*};
 
 commands! {
     /// List the policy's rules, and its default
@@ -83,11 +83,11 @@ fn about(RuleNote { rule, detail }: &RuleNote) -> String {
     format!("Rule {rule}: {detail}")
 }
 
-fn view(Policy { default, rules, warnings, .. }: Policy) -> View {
+fn view(Policy { default, rules, warnings, change_request }: Policy) -> View {
     let rules: Vec<_> = (1..).zip(rules).map(|(number, rule)| Numbered(number, rule)).collect();
     let view =
         table(&rules, "No rules. Add one with `beeuni connectors policy add`.").text(format!("Default: {default}"));
-    warnings.iter().map(about).fold(view, View::note)
+    unless_proposed(change_request.as_ref(), warnings.iter().map(about).fold(view, View::note))
 }
 
 async fn list(cli: &Cli, _: Ls) -> Result {

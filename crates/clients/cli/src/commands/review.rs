@@ -1,9 +1,10 @@
 use beeuni_api::{
-    ApprovalId,
-    review::{AnswerApproval, Approval, GetApproval, ListReview, ReviewItem, ReviewStatus, Verdict},
+    ApprovalId, ProjectId, SessionId, excerpt,
+    review::{AnswerApproval, Approval, GetApproval, ListReview, ReviewId, ReviewItem, ReviewStatus, Verdict},
+    sessions::{GetSession, SendMessage, WaitKind, Waiting},
 };
 
-use super::prelude::*;
+use super::{changes, prelude::*};
 
 commands! {
     /// List what waits for your answer, in all of your projects
@@ -21,42 +22,47 @@ commands! {
     },
     examples: ["review ls", "review ls --project website --settled"],
 
-    /// Show an approval, with the whole request that it would send
+    /// Show a change request, an agent's question, or an approval with the whole request that it would send
     Show: "review show" => show,
     args: {
-        /// Its id
-        id: ApprovalId,
+        /// Its id, or a change request's number
+        id: ReviewId,
     },
-    examples: ["review show $APPROVAL"],
+    examples: ["review show $APPROVAL", "review show 1"],
 
-    /// Approve or deny a held call. Only a person can, and never through MCP or in a sandbox
+    /// Answer what waits. Only a person answers an approval, and never through MCP or in a sandbox
     Act: "review act" => act,
     args: {
-        /// The approval's id
-        id: ApprovalId,
-        /// approve or deny
-        verdict: Verdict,
-        /// For the caller, such as why it is denied
-        #[arg(long, allow_hyphen_values = true)]
+        /// Its id, or a change request's number
+        id: ReviewId,
+        /// An approval: approve or deny. A change request: merge, request-changes or close. A question: your answer
+        verdict: String,
+        /// Why, or what to change
+        #[arg(long, short = 'm', alias = "message", allow_hyphen_values = true)]
         note: Option<String>,
         /// With approve: also commit a rule that allows this action from now on
         #[arg(long)]
         always: bool,
     },
-    examples: ["review act $APPROVAL approve", "review act $APPROVAL deny --note 'Use the staging team'"],
+    examples: [
+        "review act $APPROVAL approve",
+        "review act $APPROVAL deny --note 'Use the staging team'",
+        "review act 1 request-changes --note 'Add a test'",
+        "review act $SESSION 'Use the blue one'",
+    ],
 }
 
 rows! {
     ReviewItem: |item| {
         "Id" => item.id,
         "Kind" => item.kind,
-        "What" => item.title,
+        "What" => clipped(&item.title),
         "Status" => item.status,
         "Project" => item.project_name,
         "For" => item.requested_by,
         "Via" => item.via,
         "Asked" => time(item.created_at),
-        "Arguments" => item.gist,
+        "Detail" => item.gist,
     }
     Approval: |approval| {
         "Id" => approval.approval_id,
@@ -76,6 +82,11 @@ rows! {
     }
 }
 
+fn clipped(title: &str) -> String {
+    let mut start = title.to_owned();
+    if beeuni_api::keep_start(&mut start, 80) { start + "…" } else { start }
+}
+
 async fn list(cli: &Cli, Ls { settled, limit, cursor }: Ls) -> Result {
     let project_id = match cli.named_project() {
         Some(_) => Some(cli.project().await?),
@@ -87,14 +98,37 @@ async fn list(cli: &Cli, Ls { settled, limit, cursor }: Ls) -> Result {
 }
 
 /// The caller's text is set off by a bar, so that none of its lines can pass for a heading.
-fn with_section(view: View, heading: &str, body: String) -> View {
+pub(super) fn with_section(view: View, heading: &str, body: String) -> View {
     if body.is_empty() {
         return view;
     }
     view.heading(format!("\n{heading}")).text(body.lines().map(|line| format!("| {line}\n")).collect::<String>())
 }
 
+async fn project_of(cli: &Cli, named: Option<ProjectId>) -> Result<ProjectId> {
+    cli.project_or(named.map(|id| id.to_string())).await
+}
+
+async fn question(cli: &Cli, session_id: SessionId) -> Result<Waiting> {
+    let waiting = cli.call(GetSession { session_id }).await?.waiting_for;
+    let absent = || Failure::Failed("This session asks nothing now. `beeuni review ls` lists what waits.".into());
+    waiting.into_iter().find(|waiting| waiting.kind == WaitKind::Question).ok_or_else(absent)
+}
+
 async fn show(cli: &Cli, Show { id }: Show) -> Result {
+    match id {
+        ReviewId::Change(project_id, number) => changes::show(cli, project_of(cli, project_id).await?, number).await,
+        ReviewId::Approval(id) => show_approval(cli, id).await,
+        ReviewId::Question(id) => {
+            let asked = question(cli, id).await?;
+            let view = with_section(text(&asked.url), "The agent asks", asked.text.clone());
+            let view = with_section(view, "It suggests", asked.options.join("\n"));
+            cli.print(&asked, view.note(format!("Answer with `beeuni review act {id} '<answer>'`.")))
+        }
+    }
+}
+
+async fn show_approval(cli: &Cli, id: ApprovalId) -> Result {
     cli.show(GetApproval { approval_id: id }, |approval| {
         let (view, call) = (details(&approval), approval.call);
         let files = call.attachments.iter().map(|file| {
@@ -116,6 +150,33 @@ async fn show(cli: &Cli, Show { id }: Show) -> Result {
 }
 
 async fn act(cli: &Cli, Act { id, verdict, note: words, always }: Act) -> Result {
+    match id {
+        ReviewId::Approval(id) => answer_approval(cli, id, verdict.parse().map_err(usage)?, words, always).await,
+        _ if always => Err(Failure::Usage("--always is for an approval. Leave it out.".into())),
+        ReviewId::Change(project_id, number) => {
+            let project_id = project_of(cli, project_id).await?;
+            match &*verdict.to_lowercase().replace('_', "-") {
+                "merge" | "approve" => changes::merge(cli, project_id, number, None).await,
+                "request-changes" | "changes" => changes::request_changes(cli, project_id, number, words).await,
+                "close" | "deny" | "reject" => changes::close(cli, project_id, number, words).await,
+                _ => {
+                    Err(Failure::Usage(format!("{} is not one of: merge, request-changes, close.", excerpt(&verdict))))
+                }
+            }
+        }
+        ReviewId::Question(session_id) => {
+            let text = match (&*verdict, words) {
+                ("answer", Some(answer)) => answer,
+                ("answer", None) => return Err(Failure::Usage("Give the answer with --note.".into())),
+                (_, words) => [Some(verdict), words].into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
+            };
+            question(cli, session_id).await?;
+            cli.show(SendMessage { session_id, text }, |_| note("Answered. The agent goes on.")).await
+        }
+    }
+}
+
+async fn answer_approval(cli: &Cli, id: ApprovalId, verdict: Verdict, words: Option<String>, always: bool) -> Result {
     cli.show(AnswerApproval { approval_id: id, verdict, note: words, always: Some(always) }, |approval| {
         let tool = approval.tool;
         let done = match verdict {

@@ -86,5 +86,6 @@ pub async fn add(visit: Visit) -> Result {
 pub async fn add_and_connect(visit: &Visit, addition: AddConnector) -> Result {
     let connector = visit.call(addition).await?;
     let next_step = if connector.connected { "" } else { "/connect" };
-    redirect(&format!("/projects/{}/connectors/{}{next_step}", visit.project_id()?, connector.slug))
+    let page = format!("/projects/{}/connectors/{}{next_step}", visit.project_id()?, connector.slug);
+    visit.after_edit(&connector.change_request, || redirect(&page))
 }

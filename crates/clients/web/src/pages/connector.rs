@@ -43,6 +43,6 @@ pub async fn sync(visit: Visit) -> Result {
 
 pub async fn remove(visit: Visit) -> Result {
     let project_id = visit.project_id()?;
-    visit.call(RemoveConnector { project_id, connector: visit.form.text("target").into() }).await?;
-    redirect(&format!("/projects/{project_id}/connectors"))
+    let removal = visit.call(RemoveConnector { project_id, connector: visit.form.text("target").into() }).await?;
+    visit.after_edit(&removal.change_request, || redirect(&format!("/projects/{project_id}/connectors")))
 }

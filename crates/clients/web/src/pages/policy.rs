@@ -43,8 +43,8 @@ pub async fn show(visit: Visit) -> Result {
 
 pub async fn set_default(visit: Visit) -> Result {
     let default = Some(word(visit.form.text("default"))?);
-    visit.call(SetPolicy { project_id: visit.project_id()?, default, rules: None }).await?;
-    visit.reload()
+    let policy = visit.call(SetPolicy { project_id: visit.project_id()?, default, rules: None }).await?;
+    visit.after_edit(&policy.change_request, || visit.reload())
 }
 
 pub async fn add(visit: Visit) -> Result {
@@ -57,15 +57,16 @@ pub async fn add(visit: Visit) -> Result {
         when: parse_conditions(form.text("when").lines()).map_err(Problem::invalid_input)?,
         second_person,
     };
-    visit.call(AddRule { project_id: visit.project_id()?, rule, position: form.number("position")? }).await?;
-    visit.reload()
+    let policy =
+        visit.call(AddRule { project_id: visit.project_id()?, rule, position: form.number("position")? }).await?;
+    visit.after_edit(&policy.change_request, || visit.reload())
 }
 
 pub async fn remove(visit: Visit) -> Result {
     let (number, pattern) = visit.form.text("target").split_once(':').unwrap_or_default();
     let (number, r#match) = (number.parse().unwrap_or_default(), Some(word(pattern)?));
-    visit.call(RemoveRule { project_id: visit.project_id()?, number, r#match }).await?;
-    visit.reload()
+    let policy = visit.call(RemoveRule { project_id: visit.project_id()?, number, r#match }).await?;
+    visit.after_edit(&policy.change_request, || visit.reload())
 }
 
 pub async fn explain(visit: Visit) -> Result {

@@ -1,7 +1,7 @@
 //! Which account a call is made with.
 
-use beeuni_api::{Problem, UserId, connectors::Owner, excerpt};
-use beeuni_core::Result;
+use beeuni_api::{Problem, connectors::Owner, excerpt};
+use beeuni_core::{Caller, Result};
 
 use super::{Account, binding::takes_no_credential};
 use crate::{Connectors, synced::Synced};
@@ -13,13 +13,13 @@ impl Connectors {
     pub(crate) async fn choose_account(
         &self,
         synced: &Synced,
-        user_id: UserId,
+        caller: &Caller,
         named: Option<&str>,
     ) -> Result<Option<Account>> {
         if takes_no_credential(synced) {
             return Ok(None);
         }
-        let accounts = self.accounts(synced, user_id).await?;
+        let accounts = self.accounts(synced, caller).await?;
         if accounts.is_empty() && synced.needs_credential() {
             let slug = synced.slug();
             return Err(not_connected(&format!("{slug} has no account that you can use."), slug, None).into());

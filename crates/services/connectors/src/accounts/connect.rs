@@ -8,7 +8,7 @@ use beeuni_api::{
     connectors::Owner,
 };
 use beeuni_core::{
-    Allowed, Call, Result, Routes,
+    Allowed, Call, Caller, Result, Routes,
     audit::{AuditedTx, Writer},
 };
 use beeuni_db::{Blob, Json, Query, Sql, params, sql};
@@ -128,13 +128,13 @@ impl Connectors {
     }
 
     /// One of the person's to sync with. All of them would be shown much the same actions.
-    pub(crate) async fn working_account(&self, synced: &Synced, user_id: UserId) -> Result<Option<Account>> {
-        let working = self.accounts(synced, user_id).await?.into_iter().filter(|it| it.problem(synced).is_none());
+    pub(crate) async fn working_account(&self, synced: &Synced, caller: &Caller) -> Result<Option<Account>> {
+        let working = self.accounts(synced, caller).await?.into_iter().filter(|it| it.problem(synced).is_none());
         Ok(working.min_by_key(|account| (account.owner(), !account.is_default)))
     }
 
-    pub(crate) async fn sync_for(self: &Arc<Self>, synced: &Synced, user_id: UserId) -> Result<Arc<Synced>> {
-        match self.working_account(synced, user_id).await? {
+    pub(crate) async fn sync_for(self: &Arc<Self>, synced: &Synced, caller: &Caller) -> Result<Arc<Synced>> {
+        match self.working_account(synced, caller).await? {
             Some(account) => self.sync_as(synced, &account).await,
             None => self.sync(synced.project_id, synced.slug(), None).await,
         }
@@ -162,7 +162,7 @@ async fn connect_connector(
     if !query.is_empty() {
         url = format!("{url}?{query}");
     }
-    let (connected, _) = service.connection(&synced, proof.caller().user_id).await?;
+    let (connected, _) = service.connection(&synced, proof.caller()).await?;
     Ok(ConnectLink { url, connected })
 }
 
@@ -196,7 +196,7 @@ async fn get_connect_options(
         composio: service.composio_offer(&synced),
         steps: app.map(|app| app.setup.clone()).unwrap_or_default(),
         docs_url: app.and_then(|app| app.docs_url.clone()),
-        accounts: service.connection(&synced, proof.caller().user_id).await?.1,
+        accounts: service.connection(&synced, proof.caller()).await?.1,
         reusable: service.reusable(&proof, &synced, &binding).await?,
         recipient: binding.recipient,
         is_command: binding.is_command,

@@ -23,7 +23,7 @@ pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 impl Connectors {
     /// An account that the caller may change.
     async fn changeable(&self, proof: &Allowed<can::UseConnectors>, synced: &Synced, name: &str) -> Result<Account> {
-        let account = find(synced, &self.accounts(synced, proof.caller().user_id).await?, name.trim())?.clone();
+        let account = find(synced, &self.accounts(synced, proof.caller()).await?, name.trim())?.clone();
         self.holder(proof, account.owner()).await?;
         Ok(account)
     }
@@ -42,7 +42,7 @@ async fn list_accounts(
 ) -> Result<ConnectorAccountList> {
     let project = service.projects.state(proof.project_id).await?;
     let synced = service.visible(proof.caller(), &project, &input.connector).await?;
-    Ok(ConnectorAccountList { accounts: service.connection(&synced, proof.caller().user_id).await?.1 })
+    Ok(ConnectorAccountList { accounts: service.connection(&synced, proof.caller()).await?.1 })
 }
 
 async fn update_account(

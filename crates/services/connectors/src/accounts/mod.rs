@@ -16,7 +16,7 @@ use beeuni_api::{
     ConnectorAccountId, ConnectorId, Timestamp, UserId, can,
     connectors::{ConnectorAccount, Owner},
 };
-use beeuni_core::{Allowed, Result, Routes};
+use beeuni_core::{Allowed, Caller, Result, Routes};
 use beeuni_db::{Query, Sql, Tx, params, sql};
 use bytes::Bytes;
 use serde::Deserialize;
@@ -93,18 +93,24 @@ fn target(synced: &Synced, user_id: Option<UserId>, label: &str) -> String {
 }
 
 impl Connectors {
-    /// The person's own, and then the project's.
-    async fn accounts(&self, synced: &Synced, user_id: UserId) -> Result<Vec<Account>> {
+    /// The person's own, and then the project's. A session to which a second person has written has only the latter.
+    async fn accounts(&self, synced: &Synced, caller: &Caller) -> Result<Vec<Account>> {
         const VISIBLE: Sql = sql!(
             "SELECT * FROM connector_accounts WHERE connector_id = $1 AND (user_id = $2 OR user_id IS NULL)
              ORDER BY user_id NULLS LAST, label"
         );
-        Ok(self.core.db.recall(VISIBLE, params![synced.id, user_id]).await?)
+        const IS_SHARED: Sql = sql!(
+            "SELECT EXISTS (SELECT 1 FROM sessions AS own JOIN sessions AS kin ON kin.root_id = own.root_id
+                            WHERE own.session_id = $1 AND kin.has_second_writer)"
+        );
+        let db = &self.core.db;
+        let is_shared = caller.session_id.is_some() && db.by_key().one(IS_SHARED, params![caller.session_id]).await?;
+        Ok(db.recall(VISIBLE, params![synced.id, (!is_shared).then_some(caller.user_id)]).await?)
     }
 
     /// Whether the person can use the connector now, and their accounts for it.
-    pub(crate) async fn connection(&self, synced: &Synced, user_id: UserId) -> Result<(bool, Vec<ConnectorAccount>)> {
-        let accounts: Vec<_> = self.accounts(synced, user_id).await?.iter().map(|it| it.summary(synced)).collect();
+    pub(crate) async fn connection(&self, synced: &Synced, caller: &Caller) -> Result<(bool, Vec<ConnectorAccount>)> {
+        let accounts: Vec<_> = self.accounts(synced, caller).await?.iter().map(|it| it.summary(synced)).collect();
         let needs_none = binding::takes_no_credential(synced) || (accounts.is_empty() && !synced.needs_credential());
         Ok((needs_none || accounts.iter().any(|account| account.problem.is_none()), accounts))
     }

@@ -33,8 +33,7 @@ impl Connectors {
              ORDER BY connector_account_id"
         );
         let caller = proof.caller();
-        let mut logins: Vec<_> =
-            self.accounts(synced, caller.user_id).await?.iter().map(|here| here.login_id).collect();
+        let mut logins: Vec<_> = self.accounts(synced, caller).await?.iter().map(|here| here.login_id).collect();
         let rows: Vec<(_, _, _, _, _, Binding)> =
             self.core.db.all(ELSEWHERE, params![caller.user_id, proof.account_id, proof.project_id]).await?;
         let mut reusable = Vec::new();

@@ -49,7 +49,7 @@ async fn answer_approval(service: Arc<Connectors>, call: Call<AnswerApproval>) -
     service.tell_watchers(approval.session_id);
 
     if let Some((proof, args)) = lasting {
-        service.always_allow(&proof, &writer, &approval.tool, approval.call.risk, &args).await.map_err(|error| {
+        service.always_allow(&proof, &writer, approval.tool, approval.call.risk, args).await.map_err(|error| {
             let problem = error.into_problem(writer.request_id());
             Problem { detail: format!("This call is approved, but no rule was added. {problem}"), ..problem }
         })?;
@@ -97,9 +97,10 @@ impl Connectors {
         &self,
         caller: &Arc<Caller>,
         approval: &Approval,
-    ) -> Result<(Allowed<can::MoveMain>, Map<String, Value>)> {
+    ) -> Result<(Allowed<can::ProposeChanges>, Map<String, Value>)> {
         const ARGS: Sql = sql!("SELECT args FROM approvals WHERE approval_id = $1 AND args IS NOT NULL");
         let Approval { approval_id, project_id, .. } = approval;
+        self.core.check::<can::MoveMain>(caller, project_id.as_str()).await?;
         let proof = self.core.check(caller, project_id.as_str()).await?;
         let sealed: Option<Bytes> = self.core.db.optional(ARGS, params![approval_id]).await?;
         let args = self.unseal(approval_id, "args", &sealed.ok_or_else(|| too_late(approval))?)?;

@@ -36,11 +36,7 @@ impl Connectors {
         );
         let (core, caller, project_id) = (&self.core, asked.caller, asked.synced.project_id);
         let shown = asked.shown(&*self.projects.masker(project_id).await?)?;
-        let via = match caller.app_name() {
-            Some(app) => Some(format!("the app {}", revealed(app))),
-            None if caller.session_id.is_some() => Some("an agent session".into()),
-            None => (!writer.is_by_person()).then(|| "an MCP client".into()),
-        };
+        let via = writer.via().map(|via| revealed(&via));
         let (approval_id, now) = (ApprovalId::generate(), core.clock.now());
         let args = self.seal(&approval_id, "args", asked.args)?;
 

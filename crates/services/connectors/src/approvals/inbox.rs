@@ -5,48 +5,25 @@ use std::sync::Arc;
 use beeuni_api::{
     ApprovalId, Download, ProjectId, ProjectRole, SessionId, Timestamp,
     connectors::CallStatus,
-    page_size,
-    review::{
-        Approval, DownloadApprovalFile, GetApproval, HeldCall, ListReview, ReviewItem, ReviewKind, ReviewPage,
-        ReviewStatus,
-    },
+    review::{Approval, DownloadApprovalFile, GetApproval, HeldCall, ReviewStatus},
 };
 use beeuni_core::{Call, Caller, Result, Routes};
-use beeuni_db::{Json, Listing, Page, Query, Sql, params, sql};
+use beeuni_db::{Json, Query, Sql, params, sql};
 use serde::Deserialize;
 
 use crate::Connectors;
 
 pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
-    routes.of(connectors).add(list_review).add(get_approval).add(download_file);
-}
-
-/// Selects [`Row`]s as the user `$1` sees them at the time `$2`.
-macro_rules! select_rows {
-    ($condition:literal) => {
-        sql!(concat!(
-            "SELECT approval_id, a.project_id, p.name AS project_name, p.role, tool, gist, via, session_id, created_at,
-                    expires_at, needs_second_person, answered_at, note, outcome, a.user_id = $1 AS is_own,
-                    CASE WHEN status IN ('pending', 'approved') AND expires_at <= $2 THEN 'expired' ELSE status END
-                    AS status,
-                    (SELECT email FROM users WHERE users.user_id = a.user_id) AS requested_by,
-                    (SELECT email FROM users WHERE users.user_id = a.answered_by) AS answered_by
-             FROM project_access AS p JOIN approvals AS a ON a.project_id = p.project_id
-             WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (a.user_id = $1 OR p.role = 'manager') AND ",
-            $condition
-        ))
-    };
+    routes.of(connectors).add(get_approval).add(download_file);
 }
 
 #[derive(Deserialize)]
 struct Row {
-    approval_id: ApprovalId,
     project_id: ProjectId,
     project_name: String,
     role: ProjectRole,
     is_own: bool,
     tool: String,
-    gist: String,
     status: ReviewStatus,
     requested_by: String,
     via: Option<String>,
@@ -58,44 +35,6 @@ struct Row {
     answered_at: Option<Timestamp>,
     note: Option<String>,
     outcome: Option<CallStatus>,
-}
-
-async fn list_review(service: Arc<Connectors>, Call { proof, input, .. }: Call<ListReview>) -> Result<ReviewPage> {
-    // `$3` lists the projects that the credential is narrowed to, if it is.
-    const WAITING: Sql = select_rows!(
-        "a.status = 'pending' AND expires_at > $2 AND coalesce($3, a.project_id) LIKE '%' || a.project_id || '%'"
-    );
-    const SETTLED: Sql = select_rows!(
-        "(a.status <> 'pending' OR expires_at <= $2) AND coalesce($3, a.project_id) LIKE '%' || a.project_id || '%'"
-    );
-    let (core, caller) = (&service.core, proof.caller());
-    if let Some(project_id) = input.project_id {
-        core.check::<beeuni_api::can::ReadProject>(caller, project_id.as_str()).await?;
-    }
-    let before = input.cursor.as_deref().map(str::parse::<ApprovalId>).transpose()?;
-    let select = if input.settled == Some(true) { SETTLED } else { WAITING };
-    let listing =
-        Listing::new(select, params![caller.user_id, core.clock.now(), caller.narrowing().project_ids.map(Json)])
-            .filter("a.project_id =", input.project_id)
-            .filter("a.session_id =", caller.session_id);
-    let Page { items, next } = listing.newest(&core.db, "approval_id", before, page_size(input.limit, 50, 200)).await?;
-    let items = items.into_iter().map(|row: Row| ReviewItem {
-        id: row.approval_id.to_string(),
-        kind: ReviewKind::Approval,
-        status: row.status,
-        title: row.tool,
-        gist: row.gist,
-        number: None,
-        session_id: row.session_id,
-        options: Vec::new(),
-        project_id: row.project_id,
-        project_name: row.project_name,
-        requested_by: row.requested_by,
-        via: row.via,
-        created_at: row.created_at,
-        url: row.approval_id.url(&core.public_url),
-    });
-    Ok(ReviewPage { items: items.collect(), next_cursor: next.map(|id| id.to_string()) })
 }
 
 async fn get_approval(
@@ -117,7 +56,16 @@ async fn download_file(service: Arc<Connectors>, call: Call<DownloadApprovalFile
 
 impl Connectors {
     pub(super) async fn approval(&self, caller: &Caller, approval_id: ApprovalId) -> Result<Approval> {
-        const ROW: Sql = select_rows!("approval_id = $3");
+        const ROW: Sql = sql!(
+            "SELECT a.project_id, p.name AS project_name, p.role, tool, via, session_id, created_at,
+                    expires_at, needs_second_person, answered_at, note, outcome, a.user_id = $1 AS is_own,
+                    CASE WHEN status IN ('pending', 'approved') AND expires_at <= $2 THEN 'expired' ELSE status END
+                    AS status,
+                    (SELECT email FROM users WHERE users.user_id = a.user_id) AS requested_by,
+                    (SELECT email FROM users WHERE users.user_id = a.answered_by) AS answered_by
+             FROM project_access AS p JOIN approvals AS a ON a.project_id = p.project_id
+             WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (a.user_id = $1 OR p.role = 'manager') AND approval_id = $3"
+        );
         const SHOWN: Sql = sql!("SELECT shown FROM approvals WHERE approval_id = $1");
         let (db, now) = (&self.core.db, self.core.clock.now());
         let row: Option<Row> = db.by_key().optional(ROW, params![caller.user_id, now, approval_id]).await?;

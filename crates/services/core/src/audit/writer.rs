@@ -36,6 +36,16 @@ impl Writer {
         record.mcp_tool.is_none() && matches!(kind, Some(BrowserSession | PersonalAccessToken))
     }
 
+    /// What makes the call for its person, unless they make it themselves.
+    pub fn via(&self) -> Option<String> {
+        let caller = self.0.record.lock().caller.clone()?;
+        match caller.app_name() {
+            Some(app) => Some(format!("the app {app}")),
+            None if caller.session_id.is_some() => Some("an agent session".into()),
+            None => (!self.is_by_person()).then(|| "an MCP client".into()),
+        }
+    }
+
     /// Says who makes the call. A public operation does so once it knows.
     pub fn identify(&self, caller: Arc<Caller>) {
         self.0.record.lock().caller = Some(caller);

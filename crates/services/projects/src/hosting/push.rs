@@ -69,8 +69,21 @@ impl Push<'_> {
         if let Err(error) = self.move_plain_refs(&objects, target).await {
             self.refuse_all(error, |route| matches!(route, Route::PlainRef));
         }
+        self.follow_branches(|update| !update.deletes()).await;
         self.move_main(&objects).await;
+        // Only now, so that a branch that is deleted by the push that merges it counts as merged.
+        self.follow_branches(Update::deletes).await;
         self.service.tidy_later(self.proof.project_id).await;
+    }
+
+    async fn follow_branches(&self, is_meant: fn(&Update) -> bool) {
+        for (update, plan) in &self.plans {
+            if let (Some(branch), Ok(Route::PlainRef)) = (update.name.strip_prefix("refs/heads/"), plan)
+                && is_meant(update)
+            {
+                self.service.follow_branch(self.proof.project_id, branch, self.proof.caller(), self.writer).await;
+            }
+        }
     }
 
     fn refuse_all(&mut self, error: Error, is_meant: impl Fn(&Route) -> bool) {

@@ -56,7 +56,7 @@ impl Repository {
         self.read(move |git| describe(git, id, true)).await
     }
 
-    async fn rev_list(&self, arguments: &[&str]) -> Result<String> {
+    pub(super) async fn rev_list(&self, arguments: &[&str]) -> Result<String> {
         let walk = self.git(&[&["rev-list"], arguments].concat()).env("GIT_LITERAL_PATHSPECS", "1").run("");
         let walked = tokio::time::timeout(WALK_TIME_LIMIT, walk).await.map_err(|_| {
             Problem::too_large("Going through this history takes over 30 seconds. Use `git log` in a clone.")

@@ -7,6 +7,7 @@ mod compare;
 mod git;
 mod history;
 mod incoming;
+mod merge;
 mod read;
 mod tree;
 
@@ -19,11 +20,12 @@ use std::{
 
 use beeuni_api::ProjectId;
 use beeuni_core::{Error, Result};
-pub(crate) use commit::Commit;
+pub(crate) use commit::{Author, Commit, FileChange};
 pub(crate) use compare::Comparison;
 pub(crate) use git::{Git, TOLERATED_FLAWS, unreadable};
 pub(crate) use history::{Distance, Walk};
 pub(crate) use incoming::Incoming;
+pub(crate) use merge::Merge;
 pub(crate) use read::Revision;
 use tempfile::TempDir;
 use tokio::task::spawn_blocking;

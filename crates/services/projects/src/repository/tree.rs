@@ -2,6 +2,7 @@
 
 mod browse;
 mod search;
+mod write;
 
 use std::cell::{Cell, RefCell};
 
@@ -152,11 +153,6 @@ impl<'a> Tree<'a> {
         let files = files.map(|node| FileEntry { path: node.path, kind: node.kind, size: None });
         let page = FileListing::page(files, offset);
         failure.map_or(Ok(page), Err)
-    }
-
-    /// Where a write to `path` ends up.
-    pub(crate) fn behind_links(&self, path: String) -> Result<String> {
-        Ok(self.find(&path)?.map_or(path, |node| node.path))
     }
 
     pub(crate) fn as_files<T>(&self, read: impl FnOnce(&dyn Files) -> T) -> Result<T> {

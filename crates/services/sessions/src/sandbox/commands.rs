@@ -37,15 +37,12 @@ async fn run_command(sandboxes: Arc<Sandboxes>, Call { proof, input, writer, .. 
     }
     let preparing = async {
         let sandbox = sandboxes.reach(proof.session_id).await?;
-        let secrets = sandboxes.outfitter.secrets(proof.session_id).await?;
-        let secrets = secrets.into_iter().map(|(name, value)| (name, value.expose().to_owned()));
-        let variables = sandboxes.host.network.variables.iter().chain(&sandbox.identity);
         let command = Command {
             job_id: job_id.to_string(),
             script: input.command,
             cwd: input.cwd.unwrap_or_default(),
             timeout: Duration::from_secs(timeout.into()),
-            environment: variables.cloned().chain(secrets).collect(),
+            environment: sandboxes.environment(&sandbox, proof.session_id).await?,
             is_recorded: true,
         };
         let prepared = sandbox.guest.prepare(command, rest_of_wait(input.wait_seconds, asked_at)).await;

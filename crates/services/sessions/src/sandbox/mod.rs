@@ -6,6 +6,7 @@ mod disks;
 mod files;
 mod life;
 mod network;
+mod push;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -24,6 +25,7 @@ const START_WAIT: Duration = Duration::from_secs(45);
 
 pub(crate) struct Sandboxes {
     core: Arc<Core>,
+    projects: Arc<Projects>,
     outfitter: Outfitter,
     host: Arc<SandboxHost>,
     disks: Arc<Disks>,
@@ -42,6 +44,7 @@ impl Sandboxes {
     ) -> Arc<Self> {
         let sandboxes = Arc::new(Self {
             core: core.clone(),
+            projects: projects.clone(),
             outfitter,
             host: host.clone(),
             disks: Disks::open(host, projects),
@@ -51,6 +54,7 @@ impl Sandboxes {
         commands::mount(routes, &sandboxes);
         diff::mount(routes, &sandboxes);
         files::mount(routes, &sandboxes);
+        push::mount(routes, &sandboxes);
         sandboxes
     }
 
@@ -79,6 +83,13 @@ impl Sandboxes {
         tokio::time::timeout(START_WAIT, self.keep_awake(session_id)).await.unwrap_or_else(|_| {
             Err(Problem::unavailable("The sandbox is still checking out the project. Call again.").into())
         })
+    }
+
+    /// The variables that a command gets: its way out, its identity, and the secrets as they are now.
+    async fn environment(&self, sandbox: &Awake, session_id: SessionId) -> Result<Vec<(String, String)>> {
+        let secrets = self.outfitter.secrets(session_id).await?;
+        let secrets = secrets.into_iter().map(|(name, value)| (name, value.expose().to_owned()));
+        Ok(self.host.network.variables.iter().chain(&sandbox.identity).cloned().chain(secrets).collect())
     }
 
     /// Returns when none of its processes is left.
