@@ -30,6 +30,7 @@ pub mod json;
 pub mod logins;
 pub mod oauth;
 pub mod policy;
+pub mod ports;
 pub mod projects;
 pub mod providers;
 pub mod review;

@@ -139,6 +139,19 @@ operation! {
     credentials: Any,
     audit: "session.stop",
 
+    /// Fork (copy, branch off) a session: start a new one with its disk and conversation as they are now, on a branch
+    /// of its own. Running programs and queued messages stay with the original.
+    ForkSession: POST "/v1/sessions/{sessionId}/fork",
+    input: {
+        session_id: SessionId,
+        /// The title. By default, the original's and "(fork)".
+        name: Option<Name>,
+    },
+    output: Session,
+    requires: can::UseSandbox,
+    credentials: Any,
+    audit: "session.fork",
+
     /// Rename a session, which changes its title.
     RenameSession: PATCH "/v1/sessions/{sessionId}",
     input: { session_id: SessionId, name: Name },

@@ -33,8 +33,6 @@ pub struct Turn {
 pub struct Brief {
     pub project_id: ProjectId,
     pub session_id: SessionId,
-    /// The session's own branch.
-    pub branch: String,
     pub default_branch: String,
     /// The text of `agents/<name>.md`.
     pub agent_prompt: Option<String>,

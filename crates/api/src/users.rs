@@ -9,6 +9,11 @@ use crate::{
 /// The cookie that holds a browser session's token.
 pub const SESSION_COOKIE: &str = "beeuni_session";
 
+/// Its name at this public URL. On HTTPS it has the prefix with which no other host, such as a preview's, can set it.
+pub fn session_cookie(public_url: &str) -> &'static str {
+    if public_url.starts_with("https:") { "__Host-beeuni_session" } else { SESSION_COOKIE }
+}
+
 operation! {
     /// Say whether this server still waits for its first user.
     GetSetup: GET "/v1/setup",
@@ -73,7 +78,7 @@ types! {
     Setup { needed: bool }
 
     BrowserSession {
-        /// The value for the `beeuni_session` cookie.
+        /// The value for the `beeuni_session` cookie, which on HTTPS is `__Host-beeuni_session`.
         token: Plaintext,
         expires_at: Timestamp,
     }

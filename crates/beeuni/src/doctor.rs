@@ -4,9 +4,10 @@ use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use beeuni_api::{
-    Operation,
+    Operation, Problem,
     server::{GetHealth, Health},
 };
+use beeuni_core::sites;
 use beeuni_sandbox::local::{HostIds, Launcher};
 use clap::Args;
 use serde_json::json;
@@ -35,6 +36,7 @@ pub async fn run(Doctor { json, settings }: Doctor) -> Result<()> {
         ("sandboxes", sandboxes),
         ("search", settings.embedding_model.examine().await.map_err(anyhow::Error::msg)),
         ("public URL", public_url(&settings).await),
+        ("previews", previews(&settings).await),
     ]
     .map(|(name, outcome)| (name, outcome.is_ok(), outcome.unwrap_or_else(|error| format!("{error:#}"))));
 
@@ -92,11 +94,35 @@ async fn sandboxes(settings: &Settings, data_dir: &Path) -> Result<String> {
     })
 }
 
+fn client(is_local: bool) -> reqwest::Result<reqwest::Client> {
+    let client = reqwest::Client::builder().timeout(Duration::from_secs(10));
+    if is_local { client.no_proxy() } else { client }.build()
+}
+
+async fn previews(settings: &Settings) -> Result<String> {
+    let sites = settings.sites(settings.listen)?;
+    let (all, one) = (sites.origin("*"), sites.origin("doctor"));
+    sites.hazard().map_or(Ok(()), |hazard| Err(anyhow::Error::msg(hazard)))?;
+    if sites.is_local() {
+        return Ok(sites.caveat().map_or(all, String::from));
+    }
+    let answer = client(false)?.get(&one).send().await.with_context(|| {
+        format!(
+            "{one} cannot be reached. Have every name of {all} lead to {}, with a certificate on HTTPS",
+            settings.listen
+        )
+    })?;
+    ensure!(
+        answer.json::<Problem>().await.is_ok_and(|problem| problem.code == sites::UNKNOWN),
+        "{one} answers, but not as a preview. Start the server with this --apps-domain, and have the proxy pass `Host` on."
+    );
+    Ok(format!("{all} answers"))
+}
+
 async fn public_url(settings: &Settings) -> Result<String> {
     let url = settings.public_url(settings.listen);
     let is_local = settings.public_url.is_none();
-    let client = reqwest::Client::builder().timeout(Duration::from_secs(10));
-    let client = if is_local { client.no_proxy() } else { client }.build()?;
+    let client = client(is_local)?;
     let get = async |path: &str| client.get(format!("{url}{path}")).send().await?.error_for_status();
 
     let health: Health = match get(GetHealth::SPEC.path()).await {

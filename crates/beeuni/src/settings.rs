@@ -2,7 +2,10 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
-use beeuni_core::ModelSource;
+use beeuni_core::{
+    ModelSource,
+    sites::{AppsDomain, Sites},
+};
 use beeuni_net::HostRule;
 use clap::Args;
 use url::Url;
@@ -23,6 +26,10 @@ pub struct Settings {
     /// The address that people and clients use, for links and OAuth [default: from --listen]
     #[arg(long, env = "BEEUNI_PUBLIC_URL", value_name = "URL", value_parser = origin)]
     pub public_url: Option<String>,
+
+    /// The domain under which each port preview gets a host name, with a scheme and a port if they are not the public URL's
+    #[arg(long, env = "BEEUNI_APPS_DOMAIN", default_value = "localhost", value_name = "DOMAIN")]
+    pub apps_domain: AppsDomain,
 
     /// The key that encrypts secrets [default: made in the data folder]
     #[arg(long, env = "BEEUNI_KEY_FILE", value_name = "FILE")]
@@ -65,6 +72,10 @@ impl Settings {
     pub fn public_url(&self, bound: SocketAddr) -> String {
         let host = if bound.ip().is_unspecified() { format!("localhost:{}", bound.port()) } else { bound.to_string() };
         self.public_url.clone().unwrap_or_else(|| format!("http://{}", host.trim_end_matches(":80")))
+    }
+
+    pub fn sites(&self, bound: SocketAddr) -> beeuni_core::Result<Sites> {
+        Sites::new(&self.apps_domain, &self.public_url(bound), bound.port())
     }
 }
 

@@ -12,7 +12,9 @@ struct Web {
 }
 
 pub fn mount(routes: &mut Routes, core: &Arc<Core>) -> Result<()> {
-    routes.of(&Arc::new(Web { app: WebApp::new(&core.public_url)?, core: core.clone() })).add_public(serve_page);
+    routes
+        .of(&Arc::new(Web { app: WebApp::new(&core.public_url, core.sites.origin("*"))?, core: core.clone() }))
+        .add_public(serve_page);
     Ok(())
 }
 

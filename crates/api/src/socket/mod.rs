@@ -1,10 +1,12 @@
 //! An operation's output that goes both ways: a WebSocket over HTTP, and a pair of channels within the process.
 
+mod pipe;
 mod wire;
 
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+pub use pipe::pipe;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::mpsc;
 pub use wire::Handshake;

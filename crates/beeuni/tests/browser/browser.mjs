@@ -24,13 +24,16 @@ export async function walk(steps, { scripts = true, origins = [], relayPort } = 
   assert(executablePath, "chromium is not on PATH");
   const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
   const server = `MAP 127.0.0.1 127.0.0.1${relayPort ? `:${relayPort}` : ""}`;
-  const onlyLoopback = ["--no-proxy-server", `--host-resolver-rules=${server}, MAP * ~NOTFOUND, EXCLUDE localhost`];
+  const previews = "MAP *.localhost 127.0.0.1, MAP *.test 127.0.0.1";
+  const onlyLoopback = ["--no-proxy-server", `--host-resolver-rules=${server}, ${previews}, MAP * ~NOTFOUND, EXCLUDE localhost`];
   const args = [...quiet, ...onlyLoopback, "--disable-gpu"];
   const browser = await require("playwright-core").chromium.launch({ executablePath, args });
   try {
     const page = await browser.newPage({
       baseURL: given.url,
       viewport: SCREENS.wide,
+      // A proxy in a test has a certificate of its own making.
+      ignoreHTTPSErrors: true,
       javaScriptEnabled: scripts,
       permissions: ["clipboard-read", "clipboard-write"],
     });
@@ -46,12 +49,15 @@ export async function walk(steps, { scripts = true, origins = [], relayPort } = 
   }
 }
 
+const isPreview = (hostname) => /^\d+-ses-\w+\./.test(hostname);
+
 function watch(page, origins) {
   const faults = [];
   const documents = new Set();
   page.on("request", (request) => {
     if (request.isNavigationRequest()) documents.add(request.url());
-    if (!origins.includes(new URL(request.url()).origin)) faults.push(`asked for ${request.url()}`);
+    const { origin, hostname } = new URL(request.url());
+    if (!origins.includes(origin) && !isPreview(hostname)) faults.push(`asked for ${request.url()}`);
   });
   page.on("console", (message) => {
     // Chromium logs the status of a page that shows a refusal.

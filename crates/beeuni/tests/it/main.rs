@@ -14,6 +14,7 @@ mod corpus;
 mod mcp;
 mod oauth;
 mod people;
+mod ports;
 mod projects;
 mod providers;
 mod registry;

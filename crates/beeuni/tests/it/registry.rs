@@ -93,6 +93,11 @@ const MAY_CALL: &[(&str, &str)] = &[
          FollowJob CancelJob ReadSandboxFile DownloadSandboxFile WriteSandboxFile ListSandboxFiles GlobSandboxFiles \
          GrepSandboxFiles",
     ),
+    ("author author_app session", "ForkSession ListPorts GetPreview ConnectPort"),
+    // Only the author's own browser, which is not among these.
+    ("", "GetPreviewTicket"),
+    // On Beeuni's own host, it answers that nothing is there.
+    ("PEOPLE browser APPS leaked_session_token nobody", "ServeSite"),
     // The session made the call that is held.
     ("MANAGERS browser read_only_app author author_app author_read_only_app session", "GetApproval"),
     ("operator admin manager author browser", "AnswerApproval DownloadApprovalFile"),

@@ -1,4 +1,5 @@
 //! The system prompt. Nothing in it changes from one call to the next, since all that follows is cached behind it.
+//! Nor does it name the session, so that a fork keeps the cache, and the signatures of its reasoning stay valid.
 
 use std::fmt::Write;
 
@@ -11,9 +12,7 @@ const MAX_SKILLS: usize = 100;
 const GUIDE_FOR_MCP_CLIENTS: &str = "beeuni";
 
 pub(crate) async fn system(Turn { client, brief, .. }: &Turn) -> Result<String, Problem> {
-    let mut prompt = include_str!("../prompts/system.md")
-        .replace("{branch}", &brief.branch)
-        .replace("{default_branch}", &brief.default_branch);
+    let mut prompt = include_str!("../prompts/system.md").replace("{default_branch}", &brief.default_branch);
 
     if has_connectors(brief) {
         prompt += &include_str!("../prompts/connectors.md").replace("{connectors}", &brief.connectors.join(", "));

@@ -60,6 +60,7 @@ pub const SAVED_CHOICE: Need =
     Need::new("saves a choice in a local file", "Pass `project_id`, or add `--project` or `--account` to a command.");
 pub const LOCAL_FOLDER: Need = Need::new("needs a local folder", "Use `run_command` in a session that has the source.");
 pub const LOCAL_COPY: Need = Need::new("saves a local file", "Use `files cat`, or `read_file`.");
+pub const BROWSER: Need = Need::new("would open a browser", "Leave the flag out, and give the person the link.");
 pub const LOCAL_ATTACHMENT: Need = Need::new("needs a local file", "Use `upload_connector_attachment`.");
 pub const INTERACTIVE_CHAT: Need =
     Need::new("would open an interactive chat", "Use `start_session` or `send_message`, or add `--prompt \"<text>\"`.")
@@ -73,7 +74,7 @@ const THE_MACHINE: Need = Need::new(
     "There is no alternative here: its operator runs it in a terminal.",
 );
 const A_LOOK_AT_THE_MACHINE: Need = Need { reason: "would examine the machine that the CLI runs on", ..THE_MACHINE };
-const TERMINAL: Need =
+pub const TERMINAL: Need =
     Need::new("needs an interactive terminal", "Use `start_session`, `send_message`, `read_session` or `run_command`.");
 
 const fn refused(path: &'static str, aliases: &'static [&'static str], needs: &'static [Need]) -> Command {
@@ -97,5 +98,4 @@ pub const REFUSED_BY_NAME: &[Command] = &[
     refused("connect", &["attach"], &[TERMINAL]),
     refused("sessions connect", &[], &[TERMINAL]),
     refused("sessions shell", &[], &[TERMINAL]),
-    refused("sessions forward", &[], &[TERMINAL]),
 ];

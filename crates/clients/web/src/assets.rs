@@ -31,6 +31,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "session.css",
     "highlight.css",
     "markdown.css",
+    "preview.css",
     scripts:
     "app.js",
     "composer.js",
@@ -46,6 +47,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "highlight.js",
     "languages.js",
     "page.js",
+    "preview-panel.js",
 };
 
 /// One for all, so that scripts can import each other by name.

@@ -42,6 +42,14 @@ pub fn render_leading_away(page: &impl Template) -> Result {
     Ok(response)
 }
 
+/// Lets a page show frames of `origins`, which it has no right to by itself.
+pub fn allow_frames(mut response: Response, origins: &str) -> Result {
+    let policy = response.headers().get(header::CONTENT_SECURITY_POLICY).and_then(|policy| policy.to_str().ok());
+    let policy = header_value(&format!("{}; frame-src {origins}", policy.unwrap_or_default()))?;
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+    Ok(response)
+}
+
 /// A 303, so that the browser never repeats a form there.
 pub fn redirect(location: &str) -> Result {
     let mut response = typed("text/plain", Body::empty());

@@ -12,7 +12,7 @@ use crate::{
     assets,
     fields::Fields,
     pages::{self, error},
-    respond::redirect,
+    respond::{allow_frames, redirect},
     visit::{Refusal, Visit},
 };
 
@@ -67,16 +67,18 @@ impl Page {
 
 pub struct WebApp {
     address: Arc<PublicAddress>,
+    /// The origins of previews, with a wildcard.
+    previews: String,
     pages: matchit::Router<Page>,
 }
 
 impl WebApp {
-    pub fn new(public_url: &str) -> Result<Self> {
+    pub fn new(public_url: &str, previews: String) -> Result<Self> {
         let mut pages = matchit::Router::new();
         for page in pages::all() {
             pages.insert(page.path, page).map_err(|error| Problem::internal(error.to_string()))?;
         }
-        Ok(Self { address: Arc::new(PublicAddress::new(public_url)?), pages })
+        Ok(Self { address: Arc::new(PublicAddress::new(public_url)?), previews, pages })
     }
 
     /// `client` has no credential: the request's cookie is the only one that a page uses.
@@ -99,7 +101,10 @@ impl WebApp {
             refusal: None,
         };
         let is_for_a_script = request.headers().contains_key(FRAGMENT);
-        let answer = self.answer(&mut visit, request).await;
+        let mut answer = self.answer(&mut visit, request).await;
+        if visit.is_under("sessions") {
+            answer = answer.and_then(|page| allow_frames(page, &self.previews));
+        }
         let shown =
             answer.or_else(|problem| if is_for_a_script { Err(problem) } else { error::show(&visit, &problem) });
         shown.unwrap_or_else(|problem| problem.to_response())

@@ -18,7 +18,7 @@ use hyper_util::{
     client::legacy::Client,
     rt::{TokioExecutor, TokioTimer},
 };
-pub use proxy::{LocalProxy, Reach};
+pub use proxy::{LocalProxy, Reach, drop_hop_headers};
 pub use rule::HostRule;
 
 use crate::{

@@ -124,7 +124,8 @@ impl LocalProxy {
     }
 }
 
-fn drop_hop_headers(headers: &mut HeaderMap) {
+/// Those that concern one connection, and which a proxy so does not pass on.
+pub fn drop_hop_headers(headers: &mut HeaderMap) {
     for name in
         ["connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "upgrade"]
     {

@@ -7,13 +7,13 @@ use serde::de::DeserializeOwned;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::{
-    Command, Entry, Error, Found, Port, Report, Search,
+    Command, Entry, Error, Found, Listener, Port, Report, Search,
     protocol::{Request, frame, receive},
 };
 
 /// How long a guest may take, beyond any wait that it was asked for.
 const PATIENCE: Duration = Duration::from_secs(30);
-const CHORE_TIMEOUT: Duration = Duration::from_secs(1800);
+pub(crate) const CHORE_TIMEOUT: Duration = Duration::from_secs(1800);
 const CHUNK_BYTES: usize = 64 << 10;
 
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -136,6 +136,16 @@ impl Guest {
 
     pub async fn search(&self, search: Search) -> Result<Found, Error> {
         self.ask(Request::Search(search)).await
+    }
+
+    /// Lowest port first.
+    pub async fn listeners(&self) -> Result<Vec<Listener>, Error> {
+        self.ask(Request::Listeners).await
+    }
+
+    /// A connection to a port on the sandbox's loopback. Where nothing listens, the error is `NotFound`.
+    pub async fn connect(&self, port: u16) -> Result<Connection, Error> {
+        Ok(self.exchange::<()>(Request::Connect { port }, &[]).await?.1)
     }
 
     /// How long it is since a job last ran: zero while one does.

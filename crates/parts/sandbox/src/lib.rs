@@ -14,7 +14,7 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 pub use client::{Connection, Guest, Prepared};
 pub use error::Error;
-pub use protocol::{Command, Entry, EntryKind, Found, Limits, Match, Output, Port, Report, Search};
+pub use protocol::{Command, Entry, EntryKind, Found, Limits, Listener, Match, Output, Port, Report, Search};
 
 pub const WORKSPACE: &str = "/workspace";
 pub const HOST_NAME: &str = "sandbox";

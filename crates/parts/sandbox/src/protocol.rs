@@ -41,6 +41,12 @@ pub(crate) enum Request {
         path: String,
     },
     Search(Search),
+    /// The ports that programs listen on.
+    Listeners,
+    /// Connects to one. After the answer, its bytes follow both ways.
+    Connect {
+        port: u16,
+    },
     /// How long it is since a job last ran.
     IdleTime,
     /// Takes a connection that a command made to a [`Port`]. The answer is the port, and its bytes follow both ways.
@@ -52,6 +58,12 @@ pub(crate) enum Request {
 pub enum Port {
     Api,
     Proxy,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Listener {
+    pub port: u16,
+    pub program: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -5,16 +5,17 @@ use std::{borrow::Cow, sync::Arc, time::Duration};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{
     AccountId, CredentialId, CredentialKind, Kind, Narrowing, Problem, ProjectId, Request, SessionId, Timestamp,
-    UserId, users::SESSION_COOKIE,
+    UserId, users::session_cookie,
 };
 use beeuni_db::{Blob, Query, Sql, params, sql};
 use cookie::Cookie;
-use http::header;
+use http::{HeaderMap, HeaderValue, header};
 use serde::Deserialize;
 
 use crate::{Channel, Core, Result, credentials};
 
 const LAST_USE_PRECISION: Duration = Duration::from_secs(60);
+const MAX_COOKIES: usize = 8;
 
 /// A person, and the credential that acts for them.
 #[derive(Debug, Deserialize)]
@@ -66,47 +67,60 @@ impl Caller {
     }
 }
 
-enum Presented<'a> {
-    Token(Cow<'a, str>),
-    Cookie(String),
+macro_rules! select_callers {
+    ($condition:literal) => {
+        sql!(concat!(
+            "SELECT user_id, email, account_id, is_operator, kind, credential_id, session_id, name, project_ids,
+                    read_only, is_model_made, expires_at, last_used_at
+             FROM credentials JOIN users USING (user_id) WHERE ",
+            $condition
+        ))
+    };
 }
 
-fn presented(request: &Request, kind: Kind) -> Option<Presented<'_>> {
-    let headers = request.headers();
-    if let Some(authorization) = headers.get(header::AUTHORIZATION) {
-        let (scheme, value) = authorization.to_str().ok()?.split_once(' ')?;
-        if scheme.eq_ignore_ascii_case("bearer") {
-            return Some(Presented::Token(value.trim().into()));
-        }
-        // Only for git: a browser would send a remembered password along with another site's requests.
-        let pair = BASE64_STANDARD.decode(value).ok().filter(|_| kind == Kind::Git && scheme == "Basic")?;
-        return Some(Presented::Token(str::from_utf8(&pair).ok()?.split_once(':')?.1.to_owned().into()));
+pub(crate) fn cookies(headers: &HeaderMap) -> impl Iterator<Item = Cookie<'_>> {
+    let lines = headers.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    lines.flat_map(Cookie::split_parse).flatten()
+}
+
+fn token(authorization: &HeaderValue, kind: Kind) -> Option<Cow<'_, str>> {
+    let (scheme, value) = authorization.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") {
+        return Some(value.trim().into());
     }
-    let lines = headers.get_all(header::COOKIE).iter().filter(|_| !matches!(kind, Kind::Git | Kind::Raw));
-    let mut cookies = lines.filter_map(|line| line.to_str().ok()).flat_map(Cookie::split_parse).flatten();
-    cookies.find(|cookie| cookie.name() == SESSION_COOKIE).map(|cookie| Presented::Cookie(cookie.value().to_owned()))
+    // Only for git: a browser would send a remembered password along with another site's requests.
+    let pair = BASE64_STANDARD.decode(value).ok().filter(|_| kind == Kind::Git && scheme == "Basic")?;
+    Some(str::from_utf8(&pair).ok()?.split_once(':')?.1.to_owned().into())
 }
 
 impl Core {
     pub(crate) async fn authenticate(&self, request: &Request, kind: Kind) -> Result<Arc<Caller>, Problem> {
-        let (token, is_cookie) = match presented(request, kind) {
-            Some(Presented::Token(token)) => (token, false),
-            Some(Presented::Cookie(token)) => (token.into(), true),
-            None => {
-                return Err(Problem::unauthenticated(
-                    "Sign in, or send a token as `Authorization: Bearer …`. `beeuni tokens new <name>` makes one.",
-                ));
-            }
+        let authorization = request.headers().get(header::AUTHORIZATION);
+        let presented: Vec<Cow<str>> = match authorization {
+            Some(authorization) => token(authorization, kind).into_iter().collect(),
+            None if matches!(kind, Kind::Git | Kind::Raw) => Vec::new(),
+            None => cookies(request.headers())
+                .filter(|cookie| cookie.name() == session_cookie(&self.public_url))
+                .map(|cookie| cookie.value().to_owned().into())
+                .collect(),
         };
+        if presented.is_empty() {
+            return Err(Problem::unauthenticated(
+                "Sign in, or send a token as `Authorization: Bearer …`. `beeuni tokens new <name>` makes one.",
+            ));
+        }
 
-        let now = self.clock.now();
-        let caller = self
-            .find_credential(&token)
-            .await?
-            .filter(|caller| is_cookie == (caller.kind == CredentialKind::BrowserSession))
-            .ok_or_else(|| {
-                Problem::invalid_token("This token is unknown or revoked. Sign in again, or make another.")
-            })?;
+        // Over plain HTTP a neighbouring host can add cookies of this name, with rubbish or with someone else's sign-in.
+        let mut callers = Vec::new();
+        for token in presented.iter().take(MAX_COOKIES) {
+            callers.extend(self.find_credential(token).await?);
+        }
+        callers.retain(|caller| authorization.is_none() == (caller.kind == CredentialKind::BrowserSession));
+        if callers.len() > 1 || presented.len() > MAX_COOKIES {
+            return Err(Problem::forbidden("Another page has added a sign-in to yours. Clear this site's cookies."));
+        }
+        let unknown = || Problem::invalid_token("This token is unknown or revoked. Sign in again, or make another.");
+        let (caller, now) = (callers.pop().ok_or_else(unknown)?, self.clock.now());
         if caller.expires_at.is_some_and(|expiry| expiry <= now) {
             return Err(Problem::invalid_token("This token has expired. Sign in again, or make another."));
         }
@@ -122,12 +136,15 @@ impl Core {
         Ok(caller)
     }
 
+    /// Who has this credential, while it is good.
+    pub(crate) async fn holder_of(&self, credential_id: CredentialId) -> Result<Option<Arc<Caller>>> {
+        const FIND: Sql = select_callers!("credential_id = $1");
+        let found: Option<Arc<Caller>> = self.db.recall(FIND, params![credential_id]).await?.pop();
+        Ok(found.filter(|caller| caller.expires_at.is_none_or(|expiry| expiry > self.clock.now())))
+    }
+
     async fn find_credential(&self, token: &str) -> Result<Option<Arc<Caller>>, Problem> {
-        const FIND: Sql = sql!(
-            "SELECT user_id, email, account_id, is_operator, kind, credential_id, session_id, name, project_ids,
-                    read_only, is_model_made, expires_at, last_used_at
-             FROM credentials JOIN users USING (user_id) WHERE token_hash = $1"
-        );
+        const FIND: Sql = select_callers!("token_hash = $1");
         let found = self.db.recall(FIND, params![Blob(&credentials::hash(token))]).await;
         found.map(|mut callers| callers.pop()).map_err(|error| {
             tracing::error!("cannot look up a token: {error}");

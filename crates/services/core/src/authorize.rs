@@ -9,7 +9,7 @@ use beeuni_api::{
 use beeuni_db::{Query, Sql, params, sql};
 use serde::Deserialize;
 
-use crate::{Caller, Channel, Core, Error, Result};
+use crate::{Caller, Channel, Core, Error, Result, audit::Writer};
 
 /// Shows that the caller holds `P`, and gives the ids of where they hold it. Only a check makes one.
 pub struct Allowed<P: Permit> {
@@ -68,6 +68,21 @@ impl Core {
         let standing = self.standing(caller, P::NEEDED, target).await?;
         standing.permits(caller, P::NEEDED)?;
         Allowed::after_check(caller.clone(), standing.place())
+    }
+
+    /// Takes the pipeline's steps for a raw operation that has found its caller by itself.
+    pub(crate) async fn admit_to<P: Permit>(
+        &self,
+        caller: Arc<Caller>,
+        target: &str,
+        writer: &Writer,
+    ) -> Result<Allowed<P>> {
+        self.audit.has_room()?;
+        writer.identify(caller.clone());
+        let standing = self.standing(&caller, P::NEEDED, target).await?;
+        writer.locate(standing.place());
+        standing.permits(&caller, P::NEEDED)?;
+        Allowed::after_check(caller, standing.place())
     }
 
     /// For a stream or a long wait: fails once the credential or the permission behind a proof is gone.

@@ -17,6 +17,7 @@ mod routes;
 mod schema;
 mod self_wakes;
 mod signals;
+pub mod sites;
 mod sockets;
 mod transport;
 mod vault;
@@ -38,7 +39,11 @@ pub use signals::{Signals, Subscription};
 pub use transport::Channel;
 pub use vault::Vault;
 
-use crate::{audit::AuditLog, registry::Registry};
+use crate::{
+    audit::AuditLog,
+    registry::Registry,
+    sites::{Sites, Tickets},
+};
 
 pub struct Core {
     pub db: Db,
@@ -52,6 +57,8 @@ pub struct Core {
     pub jobs: Arc<Jobs>,
     /// The origin that links and OAuth use, with no final slash.
     pub public_url: String,
+    pub sites: Sites,
+    tickets: Tickets,
     registry: OnceLock<Registry>,
 }
 
@@ -63,6 +70,7 @@ impl Core {
         egress: Egress,
         model: ModelSource,
         public_url: String,
+        sites: Sites,
     ) -> Arc<Self> {
         let audit = AuditLog::start(db.clone(), clock.clone());
         let jobs = Jobs::new(db.clone(), clock.clone());
@@ -76,6 +84,8 @@ impl Core {
             audit,
             jobs,
             public_url,
+            sites,
+            tickets: Tickets::default(),
             registry: OnceLock::new(),
         })
     }

@@ -3,9 +3,9 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use beeuni_api::{
-    Body, CredentialKind, Credentials, Kind, McpTool, PathArguments, Permission, Place, Problem, Reply, Request,
-    RequestId, Response, Socket, Spec, audit::Outcome, field_of_placeholder, server::bearer_challenge,
-    socket::Handshake,
+    Body, CredentialKind, Credentials, Kind, McpTool, Operation, PathArguments, Permission, Place, Problem, Reply,
+    Request, RequestId, Response, Socket, Spec, audit::Outcome, field_of_placeholder, ports::ServeSite,
+    server::bearer_challenge, socket::Handshake,
 };
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -16,6 +16,7 @@ use crate::{
     audit::Writer,
     authorize::admit_credential,
     registry::{Admitted, Registry, Route},
+    sites::is_foreign,
     sockets::Guard,
 };
 
@@ -26,8 +27,13 @@ impl Core {
         self.registry.get().ok_or_else(|| Problem::unavailable("The server is starting. Try again in a moment."))
     }
 
-    pub(crate) async fn answer(self: &Arc<Self>, request: Request) -> Response {
-        let found = self.registry().and_then(|routes| routes.find(request.method().as_str(), request.uri().path()));
+    pub(crate) async fn answer(self: &Arc<Self>, mut request: Request) -> Response {
+        let is_for_a_site = self.sites.label_of(request.headers()).is_some();
+        if !is_for_a_site {
+            self.ignore_borrowed_cookie(&mut request);
+        }
+        let path = if is_for_a_site { ServeSite::SPEC.path() } else { request.uri().path() };
+        let found = self.registry().and_then(|routes| routes.find(request.method().as_str(), path));
         let (route, path) = match found {
             Ok(found) => found,
             Err(problem) => return problem.to_response(),
@@ -134,6 +140,14 @@ impl Core {
         let detail =
             format!("This change did not come from Beeuni's own pages. Open {} and try again.", self.public_url);
         Err(Problem::forbidden(detail).with_code("wrong_origin"))
+    }
+
+    /// A page on a neighbouring host, such as a preview, has the browser send the cookie with its reads as well.
+    fn ignore_borrowed_cookie(&self, request: &mut Request) {
+        let only_reads = request.method().is_safe() && !request.headers().contains_key(header::UPGRADE);
+        if only_reads && is_foreign(request, &self.public_url, &["document"]) {
+            request.headers_mut().remove(header::COOKIE);
+        }
     }
 
     fn refusal(&self, spec: &Spec, problem: &Problem) -> Response {

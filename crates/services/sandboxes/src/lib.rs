@@ -16,7 +16,7 @@ use beeuni_sandbox::{
     Error, Guest,
     local::{Disk, Launcher, Plan, Workspace},
 };
-pub use checkout::check_out;
+pub use checkout::{check_out, take_branch};
 pub use network::{Network, answer_callers, origin};
 pub use settings::SandboxSettings;
 use tokio::sync::SetOnce;
@@ -69,6 +69,11 @@ impl SandboxHost {
     pub async fn launch(&self, folder: &Path, project: &ProjectState, workspace: Workspace) -> Result<Guest, Problem> {
         let disk = Disk { folder: folder.into(), objects: Some(project.repository.join("objects")), workspace };
         self.launcher().await?.launch(&disk).await.map_err(problem)
+    }
+
+    /// Makes a new disk in `folder`, with all that is on `original` now.
+    pub async fn copy(&self, original: &Path, folder: &Path) -> Result<(), Problem> {
+        self.launcher().await?.copy(original, folder).await.map_err(problem)
     }
 
     /// A place for a disk that is nobody's.

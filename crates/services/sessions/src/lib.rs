@@ -9,6 +9,7 @@ mod deletion;
 mod entries;
 mod eviction;
 mod follow;
+mod fork;
 mod idempotency;
 mod inbox;
 mod list;
@@ -61,6 +62,7 @@ impl Sessions {
         let (core, projects, live) = (core.clone(), projects.clone(), LiveTurns::default());
         let sessions = Arc::new(Self { core, projects, outfitter, sandboxes, agent, caps, live });
         start::mount(routes, &sessions);
+        fork::mount(routes, &sessions);
         list::mount(routes, &sessions);
         transcript::mount(routes, &sessions);
         follow::mount(routes, &sessions);

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    Place, Problem, SessionId,
+    Place, Plaintext, Problem, ProjectId, SessionId, UserId,
     sessions::{Session, StartSession},
     turn::Entry,
 };
-use beeuni_core::{Call, Result, Routes};
-use beeuni_db::{Blob, Json, Sql, params, sql};
+use beeuni_core::{Call, Caller, Result, Routes};
+use beeuni_db::{Blob, Json, Sql, Tx, params, sql};
 
 use crate::{
     Sessions,
@@ -18,16 +18,28 @@ use crate::{
     row::{Locked, Row},
 };
 
+/// Where a new session stands among others.
+pub(crate) struct Family {
+    session_id: SessionId,
+    owner_id: UserId,
+    parent_id: Option<SessionId>,
+    root_id: SessionId,
+    agents: Vec<String>,
+}
+
+pub(crate) struct NewSession {
+    pub family: Family,
+    pub project_id: ProjectId,
+    pub model: Option<String>,
+    pub base_commit: String,
+    pub title: Option<String>,
+}
+
 pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
     routes.of(sessions).add(start_session);
 }
 
 async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Result<Session> {
-    const INSERT: Sql = sql!(
-        "INSERT INTO sessions (session_id, project_id, owner_id, parent_id, root_id, agents, model, base_commit,
-                               credential_id, sealed_token, created_at, updated_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)"
-    );
     let Call { proof, input, writer, request } = call;
     let Sessions { core, projects, caps, .. } = &*sessions;
     let (caller, project_id) = (proof.caller(), proof.project_id);
@@ -40,7 +52,6 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
 
     let project = projects.state(project_id).await?;
     let agent = project.config.agent(input.agent.as_deref()).map_err(Problem::invalid_input)?;
-    let mut agents = vec![agent.name.clone()];
     let model = match &input.model {
         Some(asked) => Some(beeuni_gateway::resolve(core, *proof, Some(asked)).await?.id),
         None => None,
@@ -54,35 +65,10 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
         return Ok(sessions.describe(sessions.row(earlier).await?));
     }
     let session_id = SessionId::generate();
-    let mut root_id = session_id;
-    if let Some(parent_id) = caller.session_id {
-        let parent = Row::load(&*tx, parent_id).await?;
-        caps.admit_child(&tx, parent.root_id, parent.agents.len()).await?;
-        root_id = parent.root_id;
-        agents.extend(parent.agents);
-    }
-    let IssuedToken { credential_id, token, sealed } =
-        sessions.outfitter.issue_token(&tx, caller.user_id, project_id, session_id).await?;
-    let values = params![
-        session_id,
-        project_id,
-        caller.user_id,
-        caller.session_id,
-        root_id,
-        Json(agents),
-        model,
-        project.main_commit,
-        credential_id,
-        Blob(&sealed),
-        core.clock.now(),
-    ];
-    tx.execute(INSERT, values).await?;
+    let family = sessions.admit_to_family(&tx, caller, session_id, vec![agent.name.clone()]).await?;
+    let new = NewSession { family, project_id, model, base_commit: project.main_commit.clone(), title };
+    let (mut session, token) = sessions.insert(&tx, new).await?;
     idempotency::remember(&tx, key.as_ref(), session_id).await?;
-
-    let mut session = Locked::take(core, &tx, session_id).await?;
-    if let Some(title) = title {
-        session.retitle(title).await?;
-    }
     match prompt {
         Some(text) if runs_agent => session.enqueue(&text).await?,
         Some(text) => session.append(&Record::Entry(Entry::User { text })).await?,
@@ -102,4 +88,57 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
         return Err(error);
     }
     Ok(sessions.describe(row))
+}
+
+impl Sessions {
+    /// One that a session starts is its child: it counts against the caps, and gets no more than its parent has.
+    pub(crate) async fn admit_to_family(
+        &self,
+        tx: &Tx,
+        caller: &Caller,
+        session_id: SessionId,
+        mut agents: Vec<String>,
+    ) -> Result<Family> {
+        let mut root_id = session_id;
+        if let Some(parent_id) = caller.session_id {
+            let parent = Row::load(tx, parent_id).await?;
+            self.caps.admit_child(tx, parent.root_id, parent.agents.len()).await?;
+            root_id = parent.root_id;
+            // A session forks only itself or a child, whose further agents are all among its own.
+            agents.truncate(1);
+            agents.extend(parent.agents);
+        }
+        Ok(Family { session_id, owner_id: caller.user_id, parent_id: caller.session_id, root_id, agents })
+    }
+
+    /// Gives the new row, and its token.
+    pub(crate) async fn insert<'a>(&'a self, tx: &'a Tx, new: NewSession) -> Result<(Locked<'a>, Plaintext)> {
+        const INSERT: Sql = sql!(
+            "INSERT INTO sessions (session_id, project_id, owner_id, parent_id, root_id, agents, model, base_commit,
+                               credential_id, sealed_token, created_at, updated_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)"
+        );
+        let Family { session_id, owner_id, parent_id, root_id, agents } = new.family;
+        let IssuedToken { credential_id, token, sealed } =
+            self.outfitter.issue_token(tx, owner_id, new.project_id, session_id).await?;
+        let values = params![
+            session_id,
+            new.project_id,
+            owner_id,
+            parent_id,
+            root_id,
+            Json(agents),
+            new.model,
+            new.base_commit,
+            credential_id,
+            Blob(&sealed),
+            self.core.clock.now(),
+        ];
+        tx.execute(INSERT, values).await?;
+        let mut session = Locked::take(&self.core, tx, session_id).await?;
+        if let Some(title) = new.title {
+            session.retitle(title).await?;
+        }
+        Ok((session, token))
+    }
 }

@@ -142,7 +142,7 @@ impl Sessions {
         Ok(self.agent.run_turn(turn).await?)
     }
 
-    async fn brief(&self, row: &Row, Outfit { project, branch, .. }: &Outfit) -> Result<Brief> {
+    async fn brief(&self, row: &Row, Outfit { project, .. }: &Outfit) -> Result<Brief> {
         let own = project.config.agent(Some(row.agent())).map_err(Problem::conflict)?;
         let agents = self.projects.session_agents(project, row.session_id).await?;
         let skills =
@@ -154,7 +154,6 @@ impl Sessions {
         Ok(Brief {
             project_id: row.project_id,
             session_id: row.session_id,
-            branch: branch.clone(),
             default_branch: project.default_branch.clone(),
             agent_prompt: own.prompt.clone(),
             agents_md: project.config.agents_md.clone(),

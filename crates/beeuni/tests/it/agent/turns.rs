@@ -75,8 +75,9 @@ async fn the_agent_is_told_of_its_project_and_loads_skills_on_demand() -> TestRe
     assert!(!model.request(0).await?.system.contains("\n- beeuni: "), "it was offered the guide for MCP clients");
 
     let seen = model.request(1).await?;
-    let branch = branch_name(rig.session_id);
-    for told in ["Prices are in cents.", "You keep the shop.", "- release: How we ship.\n", "- beeuni-cli: ", &branch] {
+    for told in
+        ["Prices are in cents.", "You keep the shop.", "- release: How we ship.\n", "- beeuni-cli: ", "cut from `main`"]
+    {
         assert!(seen.system.contains(told), "{told}");
     }
     assert!(!seen.system.contains("Tag it first.") && seen.last().contains("Tag it first."));

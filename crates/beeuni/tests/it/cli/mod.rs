@@ -18,7 +18,7 @@ mod policy;
 mod projects;
 mod review;
 mod sessions;
-mod shell;
+pub mod shell;
 mod sign_in;
 mod terminal;
 mod tool;

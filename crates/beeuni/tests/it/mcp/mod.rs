@@ -2,7 +2,7 @@
 
 pub mod api_tools;
 mod cli_tool;
-mod clients;
+pub mod clients;
 mod definitions;
 mod eras;
 mod projects;

@@ -3,6 +3,7 @@
 mod commands;
 mod doctor;
 mod files;
+mod fork;
 mod isolation;
 mod lifecycle;
 mod limits;

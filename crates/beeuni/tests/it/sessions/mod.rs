@@ -4,6 +4,7 @@ mod control;
 mod crashes;
 mod deletion;
 mod events;
+mod fork;
 mod privacy;
 mod queue;
 mod secrets;

@@ -47,6 +47,7 @@ async fn the_cookie_is_hidden_from_scripts_and_stays_on_https_behind_a_proxy() -
         let attributes: Vec<_> = reply.header("set-cookie").split("; ").collect();
         assert!(["HttpOnly", "SameSite=Lax", "Path=/"].iter().all(|wanted| attributes.contains(wanted)));
         assert_eq!(attributes.contains(&"Secure"), public_url.starts_with("https"));
+        assert_eq!(attributes[0].starts_with("__Host-"), public_url.starts_with("https"));
         server.finish().await?;
     }
     Ok(())

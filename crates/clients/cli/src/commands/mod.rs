@@ -24,6 +24,7 @@ mod login;
 mod members;
 mod models;
 mod policy;
+mod ports;
 mod projects;
 mod providers;
 mod review;
@@ -60,6 +61,7 @@ const MODULES: &[&[Command]] = &[
     transcript::COMMANDS,
     chat::COMMANDS,
     exec::COMMANDS,
+    ports::COMMANDS,
     files::COMMANDS,
     diff::COMMANDS,
     browse::COMMANDS,

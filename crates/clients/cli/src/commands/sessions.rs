@@ -1,7 +1,7 @@
 use beeuni_api::{
     Name, SessionId,
     sessions::{
-        DeleteSession, GetSession, InterruptSession, ListSessions, RenameSession, RestoreSession, Session,
+        DeleteSession, ForkSession, GetSession, InterruptSession, ListSessions, RenameSession, RestoreSession, Session,
         StartSession, StopSession, WakeSession,
     },
 };
@@ -64,6 +64,17 @@ commands! {
     Stop: "sessions stop" => stop,
     args: { #[command(flatten)] session: WhichSession },
     examples: ["sessions stop $SESSION"],
+
+    /// Start a new session with this one's disk and conversation, on a branch of its own, and print its id
+    Fork: "sessions fork" => fork,
+    args: {
+        #[command(flatten)]
+        session: WhichSession,
+        /// Its title [default: the original's, and "(fork)"]
+        #[arg(long)]
+        name: Option<Name>,
+    },
+    examples: ["sessions fork $SESSION --name 'Try it with Redis'"],
 
     /// Change a session's title
     #[command(allow_missing_positional = true)]
@@ -150,6 +161,11 @@ async fn start(cli: &Cli, Start { session }: Start) -> Result {
 
 async fn stop(cli: &Cli, Stop { session }: Stop) -> Result {
     cli.show(StopSession { session_id: session.id(cli)? }, now).await
+}
+
+async fn fork(cli: &Cli, Fork { session, name }: Fork) -> Result {
+    let input = ForkSession { session_id: session.id(cli)?, name };
+    cli.show(input, |fork| text(fork.session_id).note(format!("Forked it into {}", fork.url))).await
 }
 
 async fn rename(cli: &Cli, Rename { session, name }: Rename) -> Result {

@@ -20,6 +20,7 @@ mod new_project;
 mod oauth_client;
 mod own_connector;
 mod policy;
+mod preview;
 mod project;
 mod project_settings;
 mod projects;
@@ -67,10 +68,13 @@ pub fn all() -> Vec<Page> {
             .action("", session::send)
             .action("interrupt", session::interrupt)
             .action("rename", session::rename)
+            .action("fork", session::fork)
             .action("wake", session::wake)
             .action("stop", session::stop)
             .action("delete", session::delete),
         Page::at("/projects/{projectId}/sessions/{sessionId}/live", crate::conversation::live::follow),
+        Page::at("/projects/{projectId}/sessions/{sessionId}/preview", preview::panel),
+        Page::at("/previews/{sessionId}/{port}", preview::enter),
         Page::at("/projects/{projectId}/catalogue", catalogue::show).action("add", catalogue::add),
         Page::at("/projects/{projectId}/catalogue/own", own_connector::show).action("add", own_connector::add),
         Page::at("/projects/{projectId}/connectors", connectors::show),

@@ -2,8 +2,8 @@
 
 use askama::Template;
 use beeuni_api::sessions::{
-    DeleteSession, GetSession, InterruptSession, RenameSession, SendMessage, Session, StopSession, Transcript,
-    WakeSession,
+    DeleteSession, ForkSession, GetSession, InterruptSession, RenameSession, SendMessage, Session, StopSession,
+    Transcript, WakeSession,
 };
 
 use crate::{
@@ -55,6 +55,10 @@ pub async fn interrupt(visit: Visit) -> Result {
 pub async fn rename(visit: Visit) -> Result {
     visit.call(RenameSession { session_id: visit.session_id()?, name: visit.form.parse("name")? }).await?;
     visit.reload()
+}
+
+pub async fn fork(visit: Visit) -> Result {
+    redirect(&visit.call(ForkSession { session_id: visit.session_id()?, name: None }).await?.url)
 }
 
 pub async fn wake(visit: Visit) -> Result {

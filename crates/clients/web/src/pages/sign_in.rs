@@ -3,7 +3,7 @@
 use askama::Template;
 use beeuni_api::{
     Timestamp,
-    users::{BrowserSession, GetMe, GetSetup, SESSION_COOKIE, SignIn, SignOut},
+    users::{BrowserSession, GetMe, GetSetup, SignIn, SignOut, session_cookie},
 };
 use cookie::{Cookie, SameSite, time::Duration};
 use http::header;
@@ -61,7 +61,7 @@ pub fn enter(visit: &Visit, session: &BrowserSession, next: &str) -> Result {
 }
 
 fn redirect_with_cookie(visit: &Visit, token: &str, lifetime: Duration, location: &str) -> Result {
-    let cookie = Cookie::build((SESSION_COOKIE, token)).path("/").max_age(lifetime);
+    let cookie = Cookie::build((session_cookie(visit.address.origin()), token)).path("/").max_age(lifetime);
     // Lax, since an app sends a person here for consent, and they should arrive signed in.
     let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(visit.address.is_https());
     let mut response = redirect(location)?;

@@ -7,6 +7,7 @@ mod files;
 mod job;
 mod jobs;
 mod output;
+mod ports;
 mod processes;
 mod search;
 mod watchdog;
@@ -124,6 +125,8 @@ impl Guest {
                 let (written, connection) = blocking(write).await?;
                 return reply(connection, written).await;
             }
+            Request::Listeners => return reply(connection, blocking(ports::list).await?).await,
+            Request::Connect { port } => return ports::connect(port, connection).await,
             Request::Accept => return self.forward(connection).await,
         };
         let report = report.map(|mut report| {

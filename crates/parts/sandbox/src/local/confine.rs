@@ -15,7 +15,7 @@ use rustix::{
 };
 use seccompiler::BpfProgram;
 
-use super::{Disk, Plan, Step, WRITABLE, Workspace, ids, root};
+use super::{Disk, ORIGINAL, Order, Plan, Step, WRITABLE, Workspace, ids, root};
 use crate::{OBJECTS, Port, WORKSPACE, guest, sys};
 
 const MAX_OPEN_FILES: u64 = 65_536;
@@ -28,7 +28,7 @@ pub(super) struct Confinement {
 }
 
 impl Confinement {
-    pub(super) fn enter(&self, disk: &Disk) -> io::Result<guest::Setup> {
+    pub(super) fn enter(&self, Order { disk, original }: &Order) -> io::Result<guest::Setup> {
         use UnshareFlags as New;
         // These belong to the zygote's user namespace, in which the sandbox will have no rights.
         sys::unshare(New::NEWNS | New::NEWNET | New::NEWIPC | New::NEWUTS | New::NEWCGROUP).step("make namespaces")?;
@@ -37,9 +37,22 @@ impl Confinement {
         let listen = |port: Port| TcpListener::bind(port.address()).step("listen").map(|listener| (port, listener));
         let ports = [listen(Port::Api)?, listen(Port::Proxy)?];
 
+        let mut kept = CapabilitySet::empty();
+        if let Some(original) = original {
+            self.show_original(original).step("mount the disk to copy")?;
+            // For files that the session has made unreadable. It holds over no file but those of the sandbox's own ids.
+            kept = CapabilitySet::DAC_OVERRIDE;
+        }
         self.change_root(disk)?;
-        self.give_up_rights().step("give up rights")?;
+        self.give_up_rights(kept).step("give up rights")?;
         Ok(guest::Setup { limits: self.plan.limits, environment: root::environment(&self.plan), ports })
+    }
+
+    fn show_original(&self, folder: &Path) -> io::Result<()> {
+        WRITABLE.iter().try_for_each(|(name, _)| self.take_over(&folder.join(name)))?;
+        let place = root::under(&self.plan.scratch, ORIGINAL);
+        mount_bind(folder, &place)?;
+        sys::seal_mounts(&place)
     }
 
     fn change_root(&self, disk: &Disk) -> io::Result<()> {
@@ -112,7 +125,7 @@ impl Confinement {
         lchown(path, Some(self.sandbox_id), Some(self.sandbox_id))
     }
 
-    fn give_up_rights(&self) -> io::Result<()> {
+    fn give_up_rights(&self, kept: CapabilitySet) -> io::Result<()> {
         let (uid, gid) = (Uid::from_raw(self.sandbox_id), Gid::from_raw(self.sandbox_id));
         // Zero is an ordinary user's own id, whose groups cannot be changed.
         if !uid.is_root() {
@@ -134,7 +147,7 @@ impl Confinement {
             setrlimit(resource, Rlimit { current: most, maximum: most })?;
         }
         let none = CapabilitySet::empty();
-        thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        thread::set_capabilities(None, CapabilitySets { effective: kept, permitted: kept, inheritable: none })?;
         // So that commands, which have its user id, cannot read or trace it.
         set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
         // This sets no_new_privs too.

@@ -11,10 +11,10 @@ use tokio::{
     sync::Mutex,
 };
 
-use super::{Disk, HostIds, Plan, Step, WRITABLE, Workspace, diagnose, ids, root, socket, zygote};
+use super::{Disk, HostIds, Order, Plan, Step, WRITABLE, Workspace, diagnose, ids, root, socket, zygote};
 use crate::{
     Connection, Error, Guest,
-    client::Link,
+    client::{CHORE_TIMEOUT, Link},
     protocol::{frame, send},
     sys,
 };
@@ -83,20 +83,38 @@ impl Launcher {
         })
     }
 
+    /// Makes a new disk like another, on which a sandbox may be running. Its content is the session's doing, so a
+    /// sandbox copies that.
+    pub async fn copy(&self, original: &Path, folder: &Path) -> Result<(), Error> {
+        let failed = |cause: io::Error| Error::Limit(format!("The disk could not be copied: {cause}. Try again."));
+        let mut copier =
+            self.order(Order { disk: bare(folder), original: Some(original.into()) }).await.map_err(failed)?;
+        let copied = tokio::time::timeout(CHORE_TIMEOUT, socket::outcome(&mut copier.door)).await;
+        let copied = copied.unwrap_or_else(|elapsed| Err(elapsed.into()));
+        if copied.is_err() {
+            copier.stop().await;
+        }
+        copied.map_err(failed)
+    }
+
     async fn fork(&self, disk: &Disk) -> io::Result<Guest> {
+        Ok(Guest(Box::new(self.order(Order { disk: disk.clone(), original: None }).await?)))
+    }
+
+    async fn order(&self, order: Order) -> io::Result<LocalLink> {
         for (name, _) in WRITABLE {
-            fs::create_dir_all(disk.folder.join(name)).step("make its disk")?;
+            fs::create_dir_all(order.disk.folder.join(name)).step("make its disk")?;
         }
         let mut zygote = self.zygote.lock().await;
         if zygote.process.try_wait()?.is_some() {
             *zygote = Zygote::start(&self.plan, self.ids).await?;
         }
-        let mut door = socket::connect_through(&zygote.door, &frame(disk)?).await?;
+        let mut door = socket::connect_through(&zygote.door, &frame(&order)?).await?;
         drop(zygote);
 
         let process = sys::watch_readable(socket::next_descriptor(&door).await.step("fork")?)?;
         socket::outcome(&mut door).await?;
-        Ok(Guest(Box::new(LocalLink { door, process })))
+        Ok(LocalLink { door, process })
     }
 
     /// Deletes a disk on which no sandbox runs. Its content is the session's doing, so a sandbox deletes that.

@@ -5,6 +5,7 @@
 //! exits when the server's socket closes, so no sandbox outlives the server.
 
 mod confine;
+mod copy;
 mod diagnose;
 mod ids;
 mod launcher;
@@ -14,16 +15,28 @@ mod seccomp;
 mod socket;
 mod zygote;
 
-use std::{fmt::Display, io};
+use std::{fmt::Display, io, path::PathBuf};
 
 pub use launcher::Launcher;
 pub use plan::{Disk, HostIds, Plan, Workspace, mountable};
+use serde::{Deserialize, Serialize};
 pub use zygote::become_zygote_if_asked;
 
-use crate::{HOME, WORKSPACE};
+use crate::{HOME, OBJECTS, WORKSPACE};
 
 /// The folders of a disk, and where the sandbox sees them.
 const WRITABLE: [(&str, &str); 3] = [("workspace", WORKSPACE), ("home", HOME), ("tmp", "/tmp")];
+
+/// Where a sandbox that copies a disk sees the original. It is bare, so the place is free.
+const ORIGINAL: &str = OBJECTS;
+
+/// What the zygote is asked to fork.
+#[derive(Serialize, Deserialize)]
+struct Order {
+    disk: Disk,
+    /// With it, the fork fills its disk from this one and exits, and never becomes a guest.
+    original: Option<PathBuf>,
+}
 
 /// Names the step that failed, which an error number alone does not.
 trait Step<T> {

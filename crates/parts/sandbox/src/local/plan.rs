@@ -34,7 +34,7 @@ pub fn mountable(folder: &str) -> Result<PathBuf, String> {
 }
 
 /// What is one sandbox's own.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Disk {
     /// Holds a folder for each place that the sandbox can write. The sandbox cannot see or change this one, and it
     /// may be renamed while the sandbox runs.

@@ -24,6 +24,10 @@ impl Launcher {
         match *self {}
     }
 
+    pub async fn copy(&self, _: &std::path::Path, _: &std::path::Path) -> Result<(), Error> {
+        match *self {}
+    }
+
     pub async fn erase(&self, _: &std::path::Path) -> Result<(), Error> {
         match *self {}
     }

@@ -14,7 +14,7 @@ use rustix::{
     thread::{LinkNameSpaceType, UnshareFlags},
 };
 
-use super::{Plan, Step, confine::Confinement, root, seccomp, socket};
+use super::{ORIGINAL, Order, Plan, Step, confine::Confinement, copy, root, seccomp, socket};
 use crate::{Connection, guest, sys};
 
 pub(super) const NAME: &str = "beeuni-sandbox";
@@ -74,8 +74,11 @@ fn become_guest(door: UnixStream, confinement: &Confinement) -> io::Result<()> {
     socket::send_descriptor(&door, rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?)?;
     // If the machine runs out of memory, sandboxes go before the server does.
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
-    let disk = socket::receive_blocking(&door)?;
-    let setup = socket::report(&door, confinement.enter(&disk))?;
+    let order: Order = socket::receive_blocking(&door)?;
+    let setup = socket::report(&door, confinement.enter(&order))?;
+    if order.original.is_some() {
+        return socket::report(&door, copy::disk(ORIGINAL.as_ref(), setup.limits.reserve_bytes));
+    }
 
     let runtime = guest::runtime()?;
     let served = runtime.block_on(async {

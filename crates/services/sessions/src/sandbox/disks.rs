@@ -5,11 +5,11 @@
 
 use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
-use beeuni_api::{Problem, ProjectId, SessionId};
+use beeuni_api::{Problem, ProjectId, SessionId, sessions::branch_name};
 use beeuni_core::Result;
 use beeuni_projects::{ProjectState, Projects};
 use beeuni_sandbox::{Guest, local::Workspace};
-use beeuni_sandboxes::{SandboxHost, check_out, move_disk, problem};
+use beeuni_sandboxes::{SandboxHost, check_out, move_disk, problem, take_branch};
 use parking_lot::Mutex;
 use tokio::{sync::broadcast::error::RecvError, task::JoinHandle};
 
@@ -64,6 +64,25 @@ impl Disks {
         move_disk(&folder, &own_folder)?;
         self.refresh_spare(project.project_id);
         Ok(guest)
+    }
+
+    /// A session that has never started has no disk, and its fork then gets a checkout as it would have.
+    pub(super) async fn copy(&self, original: SessionId, fork: SessionId, project: &ProjectState) -> Result<()> {
+        let (original_folder, folder) = (self.of_session(original), self.host.loose());
+        if !original_folder.try_exists()? {
+            return Ok(());
+        }
+        let copied = async {
+            self.host.copy(&original_folder, &folder).await?;
+            let guest = self.host.launch(&folder, project, Workspace::Writable).await?;
+            take_branch(&guest, &branch_name(original), &branch_name(fork)).await?;
+            Ok(move_disk(&folder, &self.of_session(fork))?)
+        };
+        let copied = copied.await;
+        if copied.is_err() {
+            self.host.erase(folder).await;
+        }
+        copied
     }
 
     async fn check_out(&self, spare: Option<Spare>, project: &ProjectState, commit: &str) -> Result<Spare, Problem> {

@@ -69,6 +69,15 @@ impl Life {
         Ok(Some(Awake { running: self.started.wait().await.clone()?, _use: this_use }))
     }
 
+    /// The sandbox if it is up, without counting as a use of it.
+    pub(super) fn running(&self) -> Option<Arc<Running>> {
+        self.started.get()?.clone().ok().filter(|_| !self.stopping.is_cancelled())
+    }
+
+    pub(super) fn users(&self) -> usize {
+        self.usage.lock().users
+    }
+
     pub(super) async fn end(&self) {
         self.stopping.cancel();
         self.stopped.cancelled().await;

@@ -1,18 +1,20 @@
 //! Sessions' sandboxes: when they start and stop, and the operations on them.
 
+mod blank;
 mod commands;
 mod diff;
 mod disks;
 mod files;
 mod life;
 mod network;
+mod ports;
 mod push;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use beeuni_api::{Problem, ProjectId, SessionId};
 use beeuni_core::{Core, Result, Routes};
-use beeuni_projects::Projects;
+use beeuni_projects::{ProjectState, Projects};
 use beeuni_sandboxes::SandboxHost;
 pub(crate) use life::Awake;
 use parking_lot::Mutex;
@@ -55,6 +57,7 @@ impl Sandboxes {
         diff::mount(routes, &sandboxes);
         files::mount(routes, &sandboxes);
         push::mount(routes, &sandboxes);
+        ports::mount(routes, &sandboxes);
         sandboxes
     }
 
@@ -94,10 +97,18 @@ impl Sandboxes {
 
     /// Returns when none of its processes is left.
     pub async fn stop(&self, session_id: SessionId) {
-        let life = self.lives.lock().get(&session_id).cloned();
-        if let Some(life) = life {
+        if let Some(life) = self.life(session_id) {
             life.end().await;
         }
+    }
+
+    fn life(&self, session_id: SessionId) -> Option<Arc<Life>> {
+        self.lives.lock().get(&session_id).cloned()
+    }
+
+    /// Gives a session that has no disk yet a copy of another's.
+    pub async fn copy_disk(&self, original: SessionId, fork: SessionId, project: &ProjectState) -> Result<()> {
+        self.disks.copy(original, fork, project).await
     }
 
     pub fn is_running(&self, session_id: SessionId) -> bool {

@@ -2,7 +2,7 @@
 
 mod conformance;
 mod drivers;
-mod nginx;
+pub mod nginx;
 mod programs;
 mod sign_in;
 
