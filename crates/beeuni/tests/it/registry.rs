@@ -98,6 +98,7 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("", "GetPreviewTicket"),
     // On Beeuni's own host, it answers that nothing is there.
     ("PEOPLE browser APPS leaked_session_token nobody", "ServeSite"),
+    ("author author_app session", "ListTerminals OpenTerminal AttachTerminal CloseTerminal"),
     // The session made the call that is held.
     ("MANAGERS browser read_only_app author author_app author_read_only_app session", "GetApproval"),
     ("operator admin manager author browser", "AnswerApproval DownloadApprovalFile"),

@@ -13,6 +13,7 @@ mod parse;
 mod process;
 mod saved;
 mod scope;
+mod shell;
 mod streams;
 mod tool;
 mod view;

@@ -97,5 +97,4 @@ pub const REFUSED_BY_NAME: &[Command] = &[
     refused("tui", &["t"], &[TERMINAL]),
     refused("connect", &["attach"], &[TERMINAL]),
     refused("sessions connect", &[], &[TERMINAL]),
-    refused("sessions shell", &[], &[TERMINAL]),
 ];

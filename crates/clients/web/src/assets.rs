@@ -32,6 +32,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "highlight.css",
     "markdown.css",
     "preview.css",
+    "terminal.css",
     scripts:
     "app.js",
     "composer.js",
@@ -48,6 +49,10 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "languages.js",
     "page.js",
     "preview-panel.js",
+    "terminal-input.js",
+    "terminal-keys.js",
+    "terminal-panel.js",
+    "terminal-screen.js",
 };
 
 /// One for all, so that scripts can import each other by name.

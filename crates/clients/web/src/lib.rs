@@ -11,6 +11,7 @@ pub mod markdown;
 mod pages;
 mod respond;
 mod router;
+mod terminal;
 mod visit;
 mod when;
 

@@ -65,12 +65,16 @@ impl Guest {
         Ok(self.0.connect(frame(request)?).await?)
     }
 
-    async fn exchange<T: DeserializeOwned>(&self, request: Request, content: &[u8]) -> Result<(T, Connection), Error> {
+    pub(crate) async fn exchange<T: DeserializeOwned>(
+        &self,
+        request: Request,
+        content: &[u8],
+    ) -> Result<(T, Connection), Error> {
         let wait = if let Request::Follow { wait, .. } = request { wait } else { Duration::ZERO };
         patiently(wait, async { finish(self.begin(&request).await?, content).await }).await
     }
 
-    async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, Error> {
+    pub(crate) async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, Error> {
         Ok(self.exchange(request, &[]).await?.0)
     }
 
@@ -148,7 +152,7 @@ impl Guest {
         Ok(self.exchange::<()>(Request::Connect { port }, &[]).await?.1)
     }
 
-    /// How long it is since a job last ran: zero while one does.
+    /// How long it is since a job last ran or a terminal was in use: zero while that lasts.
     pub async fn idle_time(&self) -> Result<Duration, Error> {
         self.ask(Request::IdleTime).await
     }

@@ -9,6 +9,7 @@ pub mod local;
 mod protocol;
 #[cfg(target_os = "linux")]
 mod sys;
+pub mod terminal;
 
 use std::net::{Ipv4Addr, SocketAddrV4};
 

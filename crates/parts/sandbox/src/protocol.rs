@@ -47,7 +47,8 @@ pub(crate) enum Request {
     Connect {
         port: u16,
     },
-    /// How long it is since a job last ran.
+    Terminal(crate::terminal::Request),
+    /// How long it is since a job last ran, or a terminal was in use.
     IdleTime,
     /// Takes a connection that a command made to a [`Port`]. The answer is the port, and its bytes follow both ways.
     Accept,

@@ -5,8 +5,9 @@ use std::{
     ffi::CString,
     io,
     os::fd::{AsRawFd, OwnedFd},
-    os::unix::ffi::OsStrExt,
+    os::unix::{ffi::OsStrExt, process::CommandExt},
     path::Path,
+    process::Command,
 };
 
 use rustix::{
@@ -36,14 +37,26 @@ pub(crate) fn close_inherited_descriptors() -> io::Result<()> {
     checked(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) }).map(drop)
 }
 
-pub(crate) fn watch_readable(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
+pub(crate) fn watch(descriptor: OwnedFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>> {
     // SAFETY: it owns the descriptor, which so stays open and the same for as long as it is watched.
-    Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
+    Ok(unsafe { AsyncFd::register_with_interest(descriptor, interest) }?)
+}
+
+/// Starts the program in a session of its own, whose controlling terminal is its standard input.
+pub(crate) fn give_terminal(program: &mut Command) {
+    let take_terminal = || {
+        rustix::process::setsid()?;
+        Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
+    };
+    // SAFETY: between the fork and the exec it makes two system calls, and neither locks nor allocates.
+    unsafe { program.pre_exec(take_terminal) };
 }
 
 /// Sets what commands inherit, whatever a shell or `nohup` started the server with.
 pub(crate) fn set_signals() {
-    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+    for signal in
+        [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU]
+    {
         // SAFETY: this installs no handler.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }

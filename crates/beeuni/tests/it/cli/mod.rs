@@ -16,6 +16,7 @@ mod login;
 mod people;
 mod policy;
 mod projects;
+mod remote_shell;
 mod review;
 mod sessions;
 pub mod shell;

@@ -8,6 +8,7 @@ mod isolation;
 mod lifecycle;
 mod limits;
 mod network;
+mod terminals;
 
 use std::fs;
 

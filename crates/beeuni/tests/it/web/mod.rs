@@ -6,6 +6,7 @@ mod consent;
 mod conversation;
 mod projects;
 mod sign_in;
+mod terminal;
 
 use anyhow::Context;
 use http::{HeaderMap, header};

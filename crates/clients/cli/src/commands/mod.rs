@@ -31,6 +31,7 @@ mod review;
 mod secrets;
 mod sessions;
 mod skills;
+mod terminals;
 mod tokens;
 mod transcript;
 mod upstream;
@@ -62,6 +63,7 @@ const MODULES: &[&[Command]] = &[
     chat::COMMANDS,
     exec::COMMANDS,
     ports::COMMANDS,
+    terminals::COMMANDS,
     files::COMMANDS,
     diff::COMMANDS,
     browse::COMMANDS,
@@ -95,6 +97,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("projects", "Create, clone and manage projects"),
     ("projects upstream", "Link a project to a repository on GitHub, GitLab or elsewhere"),
     ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),
+    ("sessions terminals", "List and close a session's terminals"),
     ("files", "Read a project's repository"),
     ("secrets", "Manage a project's secrets"),
     ("connectors", "Call outside services, and manage their accounts and policy"),

@@ -30,6 +30,7 @@ mod secrets;
 mod session;
 mod setup;
 mod sign_in;
+mod terminal;
 
 use beeuni_api::{connections::CALLBACK_PATH, logins::APPROVAL_PATH, oauth::CONSENT_PATH};
 
@@ -75,6 +76,8 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/{projectId}/sessions/{sessionId}/live", crate::conversation::live::follow),
         Page::at("/projects/{projectId}/sessions/{sessionId}/preview", preview::panel),
         Page::at("/previews/{sessionId}/{port}", preview::enter),
+        Page::at("/projects/{projectId}/sessions/{sessionId}/terminal", terminal::show),
+        Page::at("/projects/{projectId}/sessions/{sessionId}/terminal/{terminalId}", terminal::attach),
         Page::at("/projects/{projectId}/catalogue", catalogue::show).action("add", catalogue::add),
         Page::at("/projects/{projectId}/catalogue/own", own_connector::show).action("add", own_connector::add),
         Page::at("/projects/{projectId}/connectors", connectors::show),

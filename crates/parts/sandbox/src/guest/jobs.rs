@@ -49,13 +49,21 @@ struct State {
     /// Until their end has been reported. The rest are only on disk.
     jobs: HashMap<String, Arc<Job>>,
     running: HashMap<Pid, oneshot::Sender<i32>>,
+    /// Those of terminals, which are no jobs and do not keep the sandbox up.
+    shells: HashMap<Pid, oneshot::Sender<i32>>,
     ended: u64,
     last_end: Instant,
 }
 
 impl Jobs {
     pub(super) fn new(limits: Limits, environment: Vec<(String, String)>) -> io::Result<Self> {
-        let state = State { jobs: HashMap::new(), running: HashMap::new(), ended: 0, last_end: Instant::now() };
+        let state = State {
+            jobs: HashMap::new(),
+            running: HashMap::new(),
+            shells: HashMap::new(),
+            ended: 0,
+            last_end: Instant::now(),
+        };
         let child_exits = tokio::signal::unix::signal(SignalKind::child())?.into();
         let folder = Path::new(HOME).join(".cache/beeuni-mcp/jobs");
         Ok(Self { limits, environment, folder, child_exits, state: Mutex::new(state) })
@@ -117,20 +125,36 @@ impl Jobs {
     ) -> io::Result<(Pid, [pipe::Receiver; 2])> {
         let ((stdout, its_stdout), (stderr, its_stderr)) = (io::pipe()?, io::pipe()?);
         let pipes = [pipe::Receiver::from_owned_fd(stdout.into())?, pipe::Receiver::from_owned_fd(stderr.into())?];
-        let variables = self.environment.iter().chain(&command.environment).map(|(name, value)| (name, value));
-        let mut bash = Bash::new("/bin/bash");
-        bash.arg0("bash").args(["-c", "--", &command.script]).current_dir(cwd).env_clear().envs(variables);
+        let mut bash = self.bash(cwd, &command.environment);
+        bash.arg0("bash").args(["-c", "--", &command.script]);
         connect(bash.stdout(its_stdout).stderr(its_stderr).process_group(0));
+        Ok((self.launch(bash, mark)?, pipes))
+    }
 
+    /// With the guest's own variables, and these.
+    pub(super) fn bash(&self, cwd: &Path, environment: &[(String, String)]) -> Bash {
+        let mut bash = Bash::new("/bin/bash");
+        bash.current_dir(cwd).env_clear().envs(self.environment.iter().chain(environment).cloned());
+        bash
+    }
+
+    /// Starts a terminal's shell, and gives what will receive its exit code.
+    pub(super) fn start_shell(&self, bash: Bash, mark: Mark) -> io::Result<(Pid, oneshot::Receiver<i32>)> {
+        let (pid, (exited, exit)) = (self.launch(bash, mark)?, oneshot::channel());
+        self.state.lock().shells.insert(pid, exited);
+        Ok((pid, exit))
+    }
+
+    fn launch(&self, mut bash: Bash, mark: Mark) -> io::Result<Pid> {
         // The child inherits these. Setting them in it would take a fork, where a vfork does.
         mark.hand_down()?;
         processes::set_limit(None, Resource::Nproc, self.limits.processes + 1)?;
         let child = bash.spawn();
         processes::set_limit(None, Resource::Nproc, self.limits.processes + 1 + THREADS)?;
-        Ok((Pid::from_child(&child?), pipes))
+        Ok(Pid::from_child(&child?))
     }
 
-    fn explain(&self, error: &io::Error) -> Error {
+    pub(super) fn explain(&self, error: &io::Error) -> Error {
         match error.kind() {
             io::ErrorKind::WouldBlock => Error::Limit(format!(
                 "The sandbox is at its limit of {} processes. Cancel the job that started them, or stop the session.",
@@ -193,7 +217,7 @@ impl Jobs {
         while child_exits.recv().await.is_some() {
             while let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::NOHANG) {
                 let mut state = self.state.lock();
-                if let Some(exited) = state.running.remove(&pid) {
+                if let Some(exited) = state.running.remove(&pid).or_else(|| state.shells.remove(&pid)) {
                     state.last_end = Instant::now();
                     let _ = exited.send(status.exit_status().unwrap_or(128 + status.terminating_signal().unwrap_or(0)));
                 }

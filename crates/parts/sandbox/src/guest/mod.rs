@@ -10,6 +10,7 @@ mod output;
 mod ports;
 mod processes;
 mod search;
+mod terminals;
 mod watchdog;
 
 use std::{io, sync::Arc, time::Duration};
@@ -23,7 +24,7 @@ use tokio::{
 };
 use tokio_util::io::SyncIoBridge;
 
-use self::{jobs::Jobs, watchdog::Watchdog};
+use self::{jobs::Jobs, terminals::Terminals, watchdog::Watchdog};
 use crate::{
     Connection, Error, Limits, Port,
     protocol::{Request, receive, send},
@@ -41,6 +42,7 @@ pub(crate) struct Setup {
 
 struct Guest {
     jobs: Arc<Jobs>,
+    terminals: Terminals,
     watchdog: Arc<Watchdog>,
     callers: Mutex<mpsc::Receiver<(Port, TcpStream)>>,
 }
@@ -63,7 +65,12 @@ pub(crate) async fn serve(
 ) -> io::Result<()> {
     let (queue, callers) = mpsc::channel(1);
     let jobs = Arc::new(Jobs::new(limits, environment)?);
-    let guest = Arc::new(Guest { watchdog: Arc::new(Watchdog::new(limits)?), jobs, callers: Mutex::new(callers) });
+    let guest = Arc::new(Guest {
+        watchdog: Arc::new(Watchdog::new(limits)?),
+        jobs,
+        terminals: Terminals::default(),
+        callers: Mutex::new(callers),
+    });
     let answering = connections.for_each(async |connection| drop(tokio::spawn(guest.clone().answer(connection))));
     let knocks = Mutex::new(knocks);
     tokio::select! {
@@ -111,7 +118,13 @@ impl Guest {
             }
             Request::Follow { job_id, wait } => self.jobs.follow(&job_id, wait).await,
             Request::Cancel { job_id } => self.jobs.cancel(&job_id).await,
-            Request::IdleTime => return reply(connection, Ok(self.jobs.idle_time())).await,
+            Request::Terminal(request) => {
+                self.watchdog.before_work().await?;
+                return self.terminals.answer(&self.jobs, request, connection).await;
+            }
+            Request::IdleTime => {
+                return reply(connection, Ok(self.jobs.idle_time().min(self.terminals.idle_time()))).await;
+            }
             Request::List { path } => return reply(connection, blocking(move || files::list(&path)).await?).await,
             Request::Search(asked) => return reply(connection, blocking(move || search::search(&asked)).await?).await,
             Request::Read { path } => return files::send_file(&path, connection).await,

@@ -112,7 +112,7 @@ impl Launcher {
         let mut door = socket::connect_through(&zygote.door, &frame(&order)?).await?;
         drop(zygote);
 
-        let process = sys::watch_readable(socket::next_descriptor(&door).await.step("fork")?)?;
+        let process = sys::watch(socket::next_descriptor(&door).await.step("fork")?, Interest::READABLE)?;
         socket::outcome(&mut door).await?;
         Ok(LocalLink { door, process })
     }

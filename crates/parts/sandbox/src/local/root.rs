@@ -88,6 +88,7 @@ pub(super) fn build(plan: &Plan, certificates: String) -> io::Result<()> {
         ("/etc/group", format!("root:x:0:\nagent:x:{USER_ID}:\nnogroup:x:65534:\n")),
         ("/etc/hosts", format!("127.0.0.1 localhost {HOST_NAME}\n::1 localhost\n")),
         ("/etc/nsswitch.conf", "hosts: files\n".into()),
+        ("/etc/profile", include_str!("profile.sh").into()),
         ("/etc/gitconfig", plan.git_config.clone()),
         (CERTIFICATES, certificates),
     ] {

@@ -9,6 +9,7 @@ mod life;
 mod network;
 mod ports;
 mod push;
+mod terminals;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -58,6 +59,7 @@ impl Sandboxes {
         files::mount(routes, &sandboxes);
         push::mount(routes, &sandboxes);
         ports::mount(routes, &sandboxes);
+        terminals::mount(routes, &sandboxes);
         sandboxes
     }
 
@@ -86,6 +88,12 @@ impl Sandboxes {
         tokio::time::timeout(START_WAIT, self.keep_awake(session_id)).await.unwrap_or_else(|_| {
             Err(Problem::unavailable("The sandbox is still checking out the project. Call again.").into())
         })
+    }
+
+    /// Like [`Self::keep_awake`], but a sandbox that is stopped stays so.
+    async fn if_running(&self, session_id: SessionId) -> Result<Option<Awake>> {
+        let Some(life) = self.lives.lock().get(&session_id).cloned() else { return Ok(None) };
+        Ok(life.enter().await?)
     }
 
     /// The variables that a command gets: its way out, its identity, and the secrets as they are now.

@@ -1,6 +1,9 @@
 //! Terminals in a session's sandbox. Each runs a shell, and outlives the connections of those who view it.
 
+mod sieve;
+
 use serde::{Deserialize, Serialize};
+pub use sieve::{Piece, Sieve};
 
 use crate::{
     Done, SessionId, Socket, TerminalId, can,
@@ -35,7 +38,7 @@ operation! {
 
     /// Attach to a terminal over a WebSocket. Binary messages are its input and output. Text messages are JSON with a
     /// `type`: the client sends `resize` (`columns`, `rows`), and the server `position` (`offset`, `modes`), `resized`
-    /// (`columns`, `rows`), `live` and `exited` (`exit_code`).
+    /// (`columns`, `rows`), `live` (`answers_queries`) and `exited` (`exit_code`).
     AttachTerminal: GET "/v1/sessions/{sessionId}/terminals/{terminalId}/socket",
     input: {
         session_id: SessionId,
@@ -98,8 +101,10 @@ pub enum TerminalEvent {
         modes: String,
     },
     Resized(Size),
-    /// The replay is over. A query in the output from here on waits for its answer.
-    Live,
+    /// The replay is over. Only the viewer who last came or typed answers queries, so it comes again when that changes.
+    Live {
+        answers_queries: bool,
+    },
     Exited {
         exit_code: i32,
     },
