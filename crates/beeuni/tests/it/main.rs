@@ -11,6 +11,7 @@ mod audit;
 mod cli;
 mod connectors;
 mod corpus;
+mod diffs;
 mod mcp;
 mod oauth;
 mod people;

@@ -24,7 +24,7 @@ export function mount({ root, path }) {
 
     const fresh = find(page, ".changes", HTMLElement);
     if (!isAsked && versions(fresh) === versions(scroller)) return;
-    const { scrollTop } = scroller;
+    const [{ scrollTop }, focused] = [scroller, document.activeElement];
     for (const file of isAsked ? [] : all(fresh, ".diff-file")) {
       const kept = scroller.querySelector(`#${file.id}[data-version="${file.dataset.version}"]`);
       if (kept) file.replaceWith(Object.assign(kept, { hidden: false }));
@@ -32,6 +32,7 @@ export function mount({ root, path }) {
     scroller.replaceChildren(...Array.from(fresh.children));
     all(scroller, ".diff").forEach(mountDiff);
     scroller.scrollTop = isAsked ? 0 : scrollTop;
+    if (focused instanceof HTMLElement && scroller.contains(focused)) focused.focus({ preventScroll: true });
   }
 
   /** @type {(isAsked: boolean, form?: URLSearchParams) => Promise<void>} */

@@ -64,6 +64,7 @@ function openForm(thread) {
     });
   }
   thread.querySelector("textarea")?.focus();
+  thread.querySelector("form")?.scrollIntoView({ block: "nearest" });
 }
 
 /** @type {(thread: HTMLElement, form: HTMLFormElement) => void} */

@@ -5,6 +5,7 @@ import { announce, find, fragment } from "./page.js";
 
 const STEP_LINES = 20;
 const ROW_REM = 1.25;
+const GAP_REM = 1.625;
 
 /** @type {(root: ParentNode, selector: string) => HTMLElement[]} */
 export const all = (root, selector) => Array.from(root.querySelectorAll(selector));
@@ -15,31 +16,40 @@ export const fileOf = (element) => /** @type {HTMLElement} */ (element.closest("
 /** @param {HTMLElement} file */
 export const pathOf = (file) => decodeURIComponent(file.dataset.path ?? "");
 
-const nearing = new IntersectionObserver(
-  (entries) => {
-    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-      nearing.unobserve(target);
-      if (!target.isConnected) continue;
-      const path = pathOf(fileOf(target));
-      highlightLines(path, all(target, ".run > :is(.was, .del) > code"));
-      highlightLines(path, all(target, ".run > [data-n] > code"));
-    }
-  },
-  { rootMargin: "800px" },
-);
-
-/** @param {HTMLElement} hunk */
-function prepareHunk(hunk) {
-  for (const block of all(hunk, ".block")) {
-    const rows = block.getElementsByTagName("code").length - block.getElementsByClassName("was").length;
-    block.style.containIntrinsicBlockSize = `auto ${rows * ROW_REM}rem`;
+/** @param {Element} hunk Gives unchanged lines their copies for the split view's left side, and colours both sides. */
+function finish(hunk) {
+  for (const row of all(hunk, "[data-o][data-n]")) {
+    const copy = Object.assign(document.createElement("p"), { className: "was" });
+    copy.dataset.o = row.dataset.o;
+    copy.append(find(row, "code", HTMLElement).cloneNode(true));
+    row.before(copy);
   }
-  nearing.observe(hunk);
+  const path = pathOf(fileOf(hunk));
+  highlightLines(path, all(hunk, ".run > :is(.was, .del) > code"));
+  highlightLines(path, all(hunk, ".run > [data-n] > code"));
 }
 
-/** @param {HTMLElement} file */
+/** @type {IntersectionObserverInit & { scrollMargin: string }} */
+const nearby = { rootMargin: "800px", scrollMargin: "800px" };
+const nearing = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting && entry.target.isConnected)) {
+    nearing.unobserve(target);
+    if (target.matches(".hunk")) finish(target);
+    else all(target, ".block:first-child").forEach((block) => nearing.observe(block.parentElement ?? block));
+  }
+}, nearby);
+
+/** @param {HTMLElement} file Tells the browser the height of what it has not laid out, so that scrolling is steady. */
 export function prepareLines(file) {
-  all(file, ".hunk").forEach(prepareHunk);
+  const lines = find(file, ".lines", HTMLElement);
+  let height = all(lines, ".gap").length * GAP_REM;
+  for (const block of all(lines, ".block")) {
+    const rem = Array.from(block.children).reduce((rows, run) => rows + run.childElementCount, 0) * ROW_REM;
+    block.style.containIntrinsicBlockSize = `auto ${rem}rem`;
+    height += rem;
+  }
+  lines.style.containIntrinsicBlockSize = `auto ${height || 2 * GAP_REM}rem`;
+  nearing.observe(lines);
   placeThreads(file);
 }
 
@@ -66,12 +76,12 @@ export function placeThreads(file) {
 }
 
 /**
- * The file's section as the page at `link` has it.
+ * The file's section from the page that has it alone.
  * @param {HTMLElement} file
- * @param {string} link
+ * @param {string} more For that page's query.
  */
-async function fetchFile(file, link) {
-  const fetched = (await fragment(link)).querySelector(`#${file.id}`);
+async function fetchFile(file, more = "") {
+  const fetched = (await fragment(file.dataset.link + more)).querySelector(`#${file.id}`);
   const isSame = fetched instanceof HTMLElement && (fetched.dataset.version === file.dataset.version || file.querySelector(".load"));
   if (!isSame) throw new Error("This file has changed meanwhile. Load the page again.");
   return fetched;
@@ -80,7 +90,7 @@ async function fetchFile(file, link) {
 /** @param {HTMLAnchorElement} link Shows a file that was held back. */
 export async function load(link) {
   const file = fileOf(link);
-  find(file, ".lines", HTMLElement).replaceWith(find(await fetchFile(file, link.href), ".lines", HTMLElement));
+  find(file, ".lines", HTMLElement).replaceWith(find(await fetchFile(file), ".lines", HTMLElement));
   prepareLines(file);
 }
 
@@ -90,7 +100,7 @@ const wholeFiles = new WeakMap();
 /** @param {HTMLAnchorElement} link One of a gap's arrows. */
 export async function expand(link) {
   const [file, gap] = [fileOf(link), /** @type {HTMLElement} */ (link.closest(".gap"))];
-  const whole = wholeFiles.get(file) ?? (await fetchFile(file, link.href));
+  const whole = wholeFiles.get(file) ?? (await fetchFile(file, "&whole=1"));
   wholeFiles.set(file, whole);
   const rows = all(whole, ".run > [data-n]");
   if (rows.length === 0) return announce("This file is too large to show whole.");
@@ -100,7 +110,7 @@ export async function expand(link) {
   const isUp = link.matches(".up");
   const [from, to] = isUp ? [Math.max(first, last + 1 - STEP_LINES), last] : [first, Math.min(last, first + STEP_LINES - 1)];
   const run = Object.assign(document.createElement("div"), { className: "run" });
-  for (const row of rows.slice(from - 1, to)) run.append(row.previousElementSibling?.cloneNode(true) ?? "", row.cloneNode(true));
+  run.append(...rows.slice(from - 1, to).map((row) => row.cloneNode(true)));
   const hunk = Object.assign(document.createElement("div"), { className: "hunk" });
   hunk.append(run);
   gap[isUp ? "after" : "before"](hunk);
@@ -109,7 +119,7 @@ export async function expand(link) {
     gap.remove();
     focusRow(all(run, "[id]").at(isUp ? -1 : 0));
   }
-  prepareHunk(hunk);
+  finish(hunk);
   placeThreads(file);
 }
 

@@ -12,6 +12,7 @@ macro_rules! assert_prints {
 
 mod accounts;
 mod connectors;
+mod diffs;
 mod login;
 mod people;
 mod policy;

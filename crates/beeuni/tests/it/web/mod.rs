@@ -2,6 +2,7 @@
 
 mod approvals;
 pub mod browser;
+mod changes;
 mod consent;
 mod conversation;
 mod projects;

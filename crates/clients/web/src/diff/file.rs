@@ -24,7 +24,8 @@ pub struct FileView<'a> {
     pub anchor: String,
     /// Differs when its changes do, however much context they have.
     pub version: String,
-    pub link: String,
+    /// Of the page with this file alone.
+    pub query: String,
     /// Why its lines wait for a click.
     pub held_back: Option<&'static str>,
     pub hunks: Vec<HunkView<'a>>,
@@ -77,8 +78,8 @@ impl<'a> FileView<'a> {
         let mut file = Self {
             diff,
             anchor: anchor(&diff.path),
-            version: digest(changes.chain(facts.into_iter().flatten())),
-            link: view.file_link(diff),
+            version: digest(changes.chain(facts.into_iter().flatten()), 16),
+            query: view.query_of(diff),
             held_back: why_held_back(diff).filter(|_| !view.has("file")),
             hunks: Vec::new(),
             tail: None,

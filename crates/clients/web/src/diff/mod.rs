@@ -17,6 +17,8 @@ use sha2::{Digest, Sha256};
 use self::{file::FileView, tree::Node};
 use crate::{Result, visit::Visit};
 
+const LONG_BYTES: usize = 24 << 10;
+
 #[derive(Template)]
 #[template(path = "diff/view.html")]
 pub struct DiffView {
@@ -59,6 +61,11 @@ impl DiffView {
         self.diff.changed_files == 0 && self.visit.query.0.is_empty()
     }
 
+    /// Whether a browser should lay out only what is near the screen.
+    fn is_long(&self) -> bool {
+        self.diff.files.iter().map(|file| file.patch.len()).sum::<usize>() > LONG_BYTES
+    }
+
     fn has(&self, name: &str) -> bool {
         self.visit.query.all(name).next().is_some()
     }
@@ -71,22 +78,20 @@ impl DiffView {
         tree::nodes(&self.diff.files)
     }
 
-    /// This page, from its first file, with these in its query.
-    fn link(&self, given: &[(&str, &str)]) -> String {
-        self.link_without(&[], given)
-    }
-
-    fn link_without(&self, dropped: &[&str], given: &[(&str, &str)]) -> String {
-        let is_kept = |name: &str| !["file", "from", "whole", "offset"].contains(&name) && !dropped.contains(&name);
+    /// This page's query from its first file on, less one field and with those given.
+    fn query(&self, dropped: &str, given: &[(&str, &str)]) -> String {
+        let is_kept = |name: &str| !["file", "from", "whole", "offset", dropped].contains(&name);
         let kept = self.visit.query.0.iter().filter(|(name, _)| is_kept(name));
-        let mut query = form_urlencoded::Serializer::new(String::new());
-        let query = query.extend_pairs(kept).extend_pairs(given).finish();
-        format!("{}?{query}", self.visit.uri.path()).trim_end_matches('?').into()
+        form_urlencoded::Serializer::for_suffix("?".to_owned(), 1).extend_pairs(kept).extend_pairs(given).finish()
     }
 
-    fn file_link(&self, file: &FileDiff) -> String {
+    fn link(&self, dropped: &str, given: &[(&str, &str)]) -> String {
+        format!("{}{}", self.visit.uri.path(), self.query(dropped, given).trim_end_matches('?'))
+    }
+
+    fn query_of(&self, file: &FileDiff) -> String {
         let from = file.old_path.as_deref().map(|old_path| ("from", old_path));
-        self.link(&[("file", file.path.as_str())].into_iter().chain(from).collect::<Vec<_>>())
+        self.query("", &[("file", file.path.as_str())].into_iter().chain(from).collect::<Vec<_>>())
     }
 
     fn patch_link(&self) -> String {
@@ -105,12 +110,12 @@ impl DiffView {
 
 /// The id of a file's section. That of a line adds `L` or `R` for its side, and its number.
 pub fn anchor(path: &str) -> String {
-    format!("f{}", digest([path]))
+    format!("f{}", digest([path], 8))
 }
 
-fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+fn digest<'a>(texts: impl IntoIterator<Item = &'a str>, bytes: usize) -> String {
     let hash = texts.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
-    hash[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    hash[..bytes].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn line_anchor(file: &str, side: Side, line: u32) -> String {

@@ -21,8 +21,9 @@ fn add<'a>(files: &'a [FileDiff], shared: usize, nodes: &mut Vec<Node<'a>>) {
     let folder = |file: &FileDiff| file.path[shared..].split_once('/').map(|(folder, _)| folder.to_owned());
     for group in files.chunk_by(|file, next| folder(file).is_some() && folder(file) == folder(next)) {
         let path = rest(&group[0]);
-        let is_shared = |end: &usize| group.iter().all(|file| rest(file).starts_with(&path[..=*end]));
-        match path.match_indices('/').map(|(end, _)| end).take_while(is_shared).last() {
+        let alike = |file| path.bytes().zip(rest(file).bytes()).take_while(|(one, other)| one == other).count();
+        let common = &path.as_bytes()[..group.iter().map(alike).min().unwrap_or(0)];
+        match common.iter().rposition(|byte| *byte == b'/') {
             Some(end) => {
                 nodes.push(Node::Folder(&path[..end]));
                 add(group, shared + end + 1, nodes);

@@ -60,6 +60,11 @@ fn typed(visit: &Visit, name: &str) -> Option<String> {
     visit.form.filled(name).map(|text| text.replace("\r\n", "\n"))
 }
 
+/// Whether a comment is on the same line as the one just before it.
+fn is_reply(events: &[ChangeEvent], index: usize) -> bool {
+    index > 0 && events[index - 1].anchor == events[index].anchor
+}
+
 async fn events(visit: &Visit) -> Result<Vec<ChangeEvent>> {
     let ((project_id, number), mut events, mut cursor) = (named(visit)?, Vec::new(), None);
     loop {
