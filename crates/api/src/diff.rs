@@ -4,7 +4,7 @@ mod lines;
 mod pieces;
 
 pub use lines::{Hunk, Line, LineKind};
-pub use pieces::{Piece, PieceKind, shown_name};
+pub use pieces::{Piece, PieceKind, revealed, shown_name};
 
 use crate::{
     Download, ProjectId, SessionId,

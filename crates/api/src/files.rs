@@ -9,6 +9,7 @@ pub use pager::{FileContent, Pager, Position, TextPage, Window};
 
 use crate::{
     Download, ProjectId, Timestamp, can,
+    changes::Edited,
     operation::{operation, types},
 };
 
@@ -34,6 +35,41 @@ operation! {
     requires: can::ReadProject,
     credentials: Any,
     audit: "repository.read",
+
+    /// Add or edit a text file in a project's git repository, as a commit to the default branch or a change request.
+    WriteRepositoryFile: PUT "/v1/projects/{projectId}/files/content",
+    input: {
+        project_id: ProjectId,
+        path: String,
+        content: String,
+        /// That of the file which it replaces, from `files/entry`. Without it, the file must be new.
+        version: Option<String>,
+        /// For the commit.
+        message: Option<String>,
+        /// With `true`, open a change request even if the caller could commit.
+        propose: Option<bool>,
+    },
+    output: Edited,
+    requires: can::ProposeChanges,
+    credentials: Any,
+    audit: "repository.write",
+
+    /// Delete a file from a project's git repository, as a commit to the default branch or a change request.
+    DeleteRepositoryFile: DELETE "/v1/projects/{projectId}/files/content",
+    input: {
+        project_id: ProjectId,
+        path: String,
+        /// The file's, from `files/entry`.
+        version: String,
+        /// For the commit.
+        message: Option<String>,
+        /// With `true`, open a change request even if the caller could commit.
+        propose: Option<bool>,
+    },
+    output: Edited,
+    requires: can::ProposeChanges,
+    credentials: Any,
+    audit: "repository.delete",
 
     /// Download a file's bytes, whole, from a project's git repository.
     DownloadRepositoryFile: GET "/v1/projects/{projectId}/files/download",

@@ -49,6 +49,11 @@ impl<'a> Hunk<'a> {
     }
 }
 
+/// A line by itself, with what would not be seen spelled out.
+pub fn revealed(line: &str) -> Vec<Piece<'_>> {
+    pieces(line, Marks::new())
+}
+
 /// A file's or a branch's name on one line, with nothing in it that is not seen.
 pub fn shown_name(name: &str) -> String {
     let mut pieces = Vec::new();

@@ -77,6 +77,7 @@ const MAY_CALL: &[(&str, &str)] = &[
         "READERS browser session sibling_session",
         "BrowseRepository SearchRepository DownloadRepositoryArchive ListCommits GetCommit",
     ),
+    ("MANAGERS browser author member author_app session sibling_session", "WriteRepositoryFile DeleteRepositoryFile"),
     ("MANAGERS browser", "SetUpstream RemoveUpstream SyncUpstream"),
     ("MANAGERS browser author member author_app", "PushUpstreamBranch"),
     // Git takes a token, and never a cookie.

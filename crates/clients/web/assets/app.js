@@ -30,3 +30,12 @@ addEventListener("submit", (event) => {
   form.ariaBusy = "true";
   setTimeout(() => (form.ariaBusy = null), FEEDBACK_MILLISECONDS);
 });
+
+addEventListener("keydown", (event) => {
+  const search = document.querySelector("[aria-keyshortcuts='/']");
+  if (event.key !== "/" || !(search instanceof HTMLInputElement)) return;
+  if (document.activeElement?.matches("input, textarea, select")) return;
+  event.preventDefault();
+  search.focus();
+  search.select();
+});

@@ -7,14 +7,7 @@ const starter = document.querySelector("form:has(.composer)");
 if (starter instanceof HTMLFormElement) sendOnEnter(starter);
 
 const search = document.querySelector("[type=search]");
-if (search instanceof HTMLInputElement) {
-  search.addEventListener("input", () => narrow(search).catch(announce));
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || document.activeElement?.matches("input, textarea, select")) return;
-    event.preventDefault();
-    search.select();
-  });
-}
+if (search instanceof HTMLInputElement) search.addEventListener("input", () => narrow(search).catch(announce));
 
 /** @param {HTMLInputElement} search */
 async function narrow(search) {

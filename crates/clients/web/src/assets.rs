@@ -33,6 +33,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "markdown.css",
     "preview.css",
     "terminal.css",
+    "repository.css",
     scripts:
     "app.js",
     "composer.js",
@@ -53,6 +54,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "terminal-keys.js",
     "terminal-panel.js",
     "terminal-screen.js",
+    "repository.js",
 };
 
 /// One for all, so that scripts can import each other by name.

@@ -6,8 +6,10 @@ pub const BACK: &str = "M13 8H3M7 4L3 8l4 4";
 pub const BOOK: &str =
     "M8 4.2C6.8 3.2 5 2.8 2 2.8v9.4c3 0 4.8.4 6 1.4 1.2-1 3-1.4 6-1.4V2.8c-3 0-4.8.4-6 1.4zM8 4.2v9.4";
 pub const BOT: &str = "M3 6a1 1 0 011-1h8a1 1 0 011 1v6a1 1 0 01-1 1H4a1 1 0 01-1-1zM8 5V2.5M6 8.5v1M10 8.5v1";
+pub const BRANCH: &str = "M4.5 2v8.6M4.5 10.6a1.7 1.7 0 100 3.4 1.7 1.7 0 000-3.4zM11.5 3a1.7 1.7 0 100 3.4 1.7 1.7 0 000-3.4zM11.5 6.4c0 3-4.5 2-7 4.2";
 pub const CHECK: &str = "M3 8.5L6.5 12 13 4.5";
 pub const CHEVRON: &str = "M4.5 6.5L8 10l3.5-3.5";
+pub const CLOCK: &str = "M8 2a6 6 0 100 12A6 6 0 008 2zM8 4.8V8l2.2 1.5";
 pub const CLOUD: &str = "M4.5 12.5a3 3 0 01-.4-5.97 4 4 0 017.8 0 3 3 0 01-.4 5.97z";
 pub const CODE: &str = "M5 4.5L1.5 8 5 11.5M11 4.5L14.5 8 11 11.5M9 3l-2 10";
 pub const COLUMNS: &str = "M2 3h12v10H2zM8 3v10";

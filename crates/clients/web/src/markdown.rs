@@ -1,9 +1,9 @@
-//! Markdown from anyone, as HTML that runs nothing and loads nothing.
+//! Markdown from anyone, as HTML that runs nothing, and loads nothing from elsewhere.
 
 use std::{fmt, sync::LazyLock};
 
 use askama::filters::HtmlSafe;
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd, html::push_html};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html::push_html};
 
 /// Past either limit, a text is shown as it is.
 const MAX_BYTES: usize = 512 << 10;
@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 40;
 static SANITISER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
     let mut sanitiser = ammonia::Builder::default();
     sanitiser
-        .rm_tags(["img"])
+        .attribute_filter(|_, name, value| (name != "src" || value.starts_with("/projects/")).then_some(value.into()))
         .url_schemes(["http", "https", "mailto"].into())
         .link_rel(Some("noopener noreferrer nofollow"))
         .add_tag_attributes("code", ["class"])
@@ -25,36 +25,53 @@ static SANITISER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
 pub struct Markdown<'a> {
     text: &'a str,
     keeps_line_breaks: bool,
+    own_address: Option<&'a OwnAddress<'a>>,
+}
+
+/// Where on this server a link, or with `true` an image, leads, if it is to one of the document's neighbours.
+type OwnAddress<'a> = dyn Fn(&str, bool) -> Option<String> + Sync + 'a;
+
+/// What an event lies within.
+#[derive(Default)]
+struct Around {
+    headings: Vec<HeadingLevel>,
+    /// Whether each is shown.
+    images: Vec<bool>,
 }
 
 impl<'a> Markdown<'a> {
     /// A file, whose lines flow into paragraphs.
     pub fn document(text: &'a str) -> Self {
-        Self { text: text.trim_start_matches('\u{feff}'), keeps_line_breaks: false }
+        Self { text: text.trim_start_matches('\u{feff}'), keeps_line_breaks: false, own_address: None }
     }
 
     /// What somebody typed, or a model wrote.
     pub fn message(text: &'a str) -> Self {
-        Self { text, keeps_line_breaks: true }
+        Self { text, keeps_line_breaks: true, own_address: None }
+    }
+
+    /// For a file among others, whose images are then shown.
+    pub fn linking(self, own_address: &'a OwnAddress<'a>) -> Self {
+        Self { own_address: Some(own_address), ..self }
     }
 
     fn events(&self) -> Option<Vec<Event<'a>>> {
         let text = Some(self.text).filter(|text| text.len() <= MAX_BYTES)?;
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-        let (mut depth, mut headings) = (0, Vec::new());
+        let (mut depth, mut around) = (0, Around::default());
         let tamed = Parser::new_ext(text, options).map(|event| {
             match event {
                 Event::Start(_) => depth += 1,
                 Event::End(_) => depth -= 1,
                 _ => {}
             }
-            (depth <= MAX_DEPTH).then(|| self.tame(event, &mut headings))
+            (depth <= MAX_DEPTH).then(|| self.tame(event, &mut around))
         });
         tamed.collect()
     }
 
-    /// `headings` are the levels of those that the event lies under.
-    fn tame(&self, event: Event<'a>, headings: &mut Vec<HeadingLevel>) -> Event<'a> {
+    fn tame(&self, event: Event<'a>, Around { headings, images }: &mut Around) -> Event<'a> {
+        let own = |address: &str, is_image| self.own_address?(address, is_image).map(Into::into);
         // The page has the first level, and a screen reader expects none to be skipped.
         let nested = |headings: &[_]| HeadingLevel::try_from(headings.len() + 1).unwrap_or(HeadingLevel::H6);
         match event {
@@ -62,9 +79,17 @@ impl<'a> Markdown<'a> {
             Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
             Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
-                Event::Start(Tag::Link { link_type, dest_url, title, id })
+                let source = own(&dest_url, true);
+                images.push(source.is_some());
+                Event::Start(match source {
+                    Some(dest_url) => Tag::Image { link_type, dest_url, title, id },
+                    None => Tag::Link { link_type, dest_url, title, id },
+                })
             }
-            Event::End(TagEnd::Image) => Event::InlineHtml(" (image)</a>".into()),
+            Event::Start(Tag::Link { link_type, dest_url, title, id }) if link_type != LinkType::Email => {
+                Event::Start(Tag::Link { link_type, dest_url: own(&dest_url, false).unwrap_or(dest_url), title, id })
+            }
+            Event::End(TagEnd::Image) if images.pop() != Some(true) => Event::InlineHtml(" (image)</a>".into()),
             Event::Start(Tag::Heading { level, .. }) => {
                 headings.retain(|above| *above < level);
                 headings.push(level);

@@ -81,6 +81,10 @@ impl Visit {
         self.uri.path().split('/').nth(3) == Some(word)
     }
 
+    pub fn is_in_repository(&self) -> bool {
+        ["files", "search", "edit", "history", "commits", "branches"].iter().any(|word| self.is_under(word))
+    }
+
     /// Shows the page afresh, once its form has taken effect.
     pub fn reload(&self) -> Result {
         redirect(self.target())

@@ -9,6 +9,7 @@ mod create;
 mod deletion;
 mod diff;
 mod edits;
+mod file_edits;
 mod files;
 mod hosting;
 mod locks;
@@ -89,6 +90,7 @@ impl Projects {
         create::mount(routes, &projects);
         deletion::mount(routes, &projects);
         diff::mount(routes, &projects);
+        file_edits::mount(routes, &projects);
         files::mount(routes, &projects);
         hosting::mount(routes, &projects);
         secrets::mount(routes, &projects);

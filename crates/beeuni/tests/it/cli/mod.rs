@@ -18,6 +18,7 @@ mod people;
 mod policy;
 mod projects;
 mod remote_shell;
+mod repository;
 mod review;
 mod sessions;
 pub mod shell;

@@ -6,6 +6,7 @@ mod changes;
 mod consent;
 mod conversation;
 mod projects;
+mod repository;
 mod sign_in;
 mod terminal;
 

@@ -18,6 +18,7 @@ mod connectors;
 mod declarations;
 mod diff;
 mod exec;
+mod file_edits;
 mod files;
 mod hosts;
 mod login;
@@ -67,6 +68,7 @@ const MODULES: &[&[Command]] = &[
     files::COMMANDS,
     diff::COMMANDS,
     browse::COMMANDS,
+    file_edits::COMMANDS,
     secrets::COMMANDS,
     connectors::COMMANDS,
     catalogue::COMMANDS,
@@ -98,7 +100,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("projects upstream", "Link a project to a repository on GitHub, GitLab or elsewhere"),
     ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),
     ("sessions terminals", "List and close a session's terminals"),
-    ("files", "Read a project's repository"),
+    ("files", "Read, search and edit a project's repository"),
     ("secrets", "Manage a project's secrets"),
     ("connectors", "Call outside services, and manage their accounts and policy"),
     ("connectors policy", "Say which connector calls run, ask for approval or are blocked"),

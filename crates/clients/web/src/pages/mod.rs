@@ -25,6 +25,7 @@ mod project;
 mod project_settings;
 mod projects;
 mod providers;
+mod repository;
 mod review;
 mod secrets;
 mod session;
@@ -78,6 +79,19 @@ pub fn all() -> Vec<Page> {
         Page::at("/previews/{sessionId}/{port}", preview::enter),
         Page::at("/projects/{projectId}/sessions/{sessionId}/terminal", terminal::show),
         Page::at("/projects/{projectId}/sessions/{sessionId}/terminal/{terminalId}", terminal::attach),
+        Page::at("/projects/{projectId}/files", repository::files::show),
+        Page::at("/projects/{projectId}/files/{*path}", repository::files::show),
+        Page::at("/projects/{projectId}/download", repository::download::send),
+        Page::at("/projects/{projectId}/search", repository::search::show),
+        Page::at("/projects/{projectId}/edit", repository::edit::show)
+            .action("save", repository::edit::save)
+            .action("propose", repository::edit::save)
+            .action("delete", repository::edit::delete),
+        Page::at("/projects/{projectId}/history", repository::history::show),
+        Page::at("/projects/{projectId}/commits/{commit}", repository::history::show_commit),
+        Page::at("/projects/{projectId}/branches", repository::branches::show)
+            .action("open", repository::branches::open_change)
+            .action("push", repository::branches::push_upstream),
         Page::at("/projects/{projectId}/catalogue", catalogue::show).action("add", catalogue::add),
         Page::at("/projects/{projectId}/catalogue/own", own_connector::show).action("add", own_connector::add),
         Page::at("/projects/{projectId}/connectors", connectors::show),
@@ -105,6 +119,11 @@ pub fn all() -> Vec<Page> {
             .action("unset", secrets::unset),
         Page::at("/projects/{projectId}/settings", project_settings::show)
             .action("rename", project_settings::rename)
+            .action("model", project_settings::set_model)
+            .action("protect", project_settings::protect)
+            .action("link", project_settings::link)
+            .action("unlink", project_settings::unlink)
+            .action("sync", project_settings::sync)
             .action("delete", project_settings::delete),
         Page::at("/settings/providers", providers::show)
             .action("add", providers::add)
