@@ -15,6 +15,7 @@ mod text;
 mod time;
 
 pub mod accounts;
+pub mod agents;
 pub mod attachments;
 pub mod audit;
 pub mod browse;

@@ -76,7 +76,7 @@ operation! {
     credentials: NotSessions,
     audit: "project.restore",
 
-    /// List a project's agents, as `beeuni.yaml` on the default branch declares them.
+    /// List a project's agents and its own tools, as `beeuni.yaml` on the default branch declares them.
     ListAgents: GET "/v1/projects/{projectId}/agents",
     input: { project_id: ProjectId },
     output: AgentList,
@@ -167,8 +167,12 @@ types! {
         network: Choice,
         /// The text of `agents/<name>.md`.
         prompt: Option<String>,
+        /// Changes whenever its settings or its prompt do.
+        version: String,
     }
-    AgentList { agents: Vec<Agent> }
+    /// A command that every agent can call as a tool.
+    AgentTool { name: String, description: Option<String>, run: String, input_schema: serde_json::Value }
+    AgentList { agents: Vec<Agent>, tools: Vec<AgentTool> }
 }
 
 /// A word (`all`, `public` or `none`) or a list, as in `beeuni.yaml`.

@@ -8,6 +8,8 @@ use crate::{
     text::checked_text,
 };
 
+pub const MAX_ENV_FILE_KIB: usize = 512;
+
 operation! {
     /// List the names of a project's secrets (environment variables). Values are never returned.
     ListSecrets: GET "/v1/projects/{projectId}/secrets",
@@ -30,6 +32,18 @@ operation! {
     credentials: NotSessions,
     audit: "secret.set",
 
+    /// Set secrets from the text of a `.env` (dotenv) file. A blank value replaces no secret, and none is deleted.
+    ImportSecrets: POST "/v1/projects/{projectId}/secrets/import",
+    input: {
+        project_id: ProjectId,
+        /// Lines of `NAME=value`. A `$` is only a character.
+        env_file: Plaintext,
+    },
+    output: ImportedSecrets,
+    requires: can::ManageSecrets,
+    credentials: NotSessions,
+    audit: "secret.import",
+
     /// Unset (delete) a secret.
     UnsetSecret: DELETE "/v1/projects/{projectId}/secrets/{name}",
     input: { project_id: ProjectId, name: SecretName },
@@ -49,6 +63,17 @@ types! {
         updated_at: Timestamp,
     }
     SecretList { secrets: Vec<Secret> }
+
+    ImportedSecrets {
+        set: Vec<String>,
+        /// Those that are blank in the file, and keep the value that they had.
+        kept: Vec<String>,
+        skipped: Vec<SkippedVariable>,
+        /// All that the project now has.
+        secrets: Vec<Secret>,
+    }
+    /// One whose name no secret can have, such as `PATH`.
+    SkippedVariable { name: String, reason: String }
 }
 
 /// What a sandbox's shell, network and CLI rest on. Compared without case, since the proxy variables have both.

@@ -6,6 +6,7 @@ use crate::{
     ProjectId,
     access::words,
     can,
+    changes::Edited,
     files::FileContent,
     operation::{operation, types},
 };
@@ -59,6 +60,23 @@ operation! {
     requires: can::ReadProject,
     credentials: Any,
     audit: "skill.read",
+
+    /// Add a skill, as `skills/<name>/SKILL.md`. Where the caller may not change the default branch, it becomes a
+    /// change request.
+    AddSkill: POST "/v1/projects/{projectId}/skills",
+    input: {
+        project_id: ProjectId,
+        /// Up to 64 letters, digits and hyphens.
+        name: String,
+        /// What it is for and when to use it, in up to 1,024 characters.
+        description: String,
+        /// Markdown.
+        instructions: String,
+    },
+    output: Edited,
+    requires: can::ProposeChanges,
+    credentials: Any,
+    audit: "skill.add",
 }
 
 words! {

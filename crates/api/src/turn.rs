@@ -2,6 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
+pub use beeuni_manifest::Tool as ProjectTool;
 pub use beeuni_models::{Answer, Delta, Image, Part, Stop, ToolCall, ToolResult, Usage};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,7 @@ pub struct Brief {
     pub skills: Vec<SkillSummary>,
     /// The slugs of the connectors that this agent may use.
     pub connectors: Vec<String>,
+    pub tools: Vec<ProjectTool>,
     /// The session's choice, or else its agent's. Without one, the project's or the account's default is used.
     pub model: Option<String>,
     /// The most model calls in this turn.

@@ -87,6 +87,8 @@ const MAY_CALL: &[(&str, &str)] = &[
         "MANAGERS browser",
         "UpdateProject DeleteProject RestoreProject GrantAccess RevokeAccess SetSecrets UnsetSecret SetProjectModel",
     ),
+    ("MANAGERS browser", "ImportSecrets"),
+    ("MANAGERS browser author member author_app session sibling_session", "AddAgent UpdateAgent RemoveAgent AddSkill"),
     ("author author_app author_read_only_app session", "GetSession ReadTranscript FollowSession"),
     (
         "author author_app session",

@@ -6,6 +6,7 @@ mod command;
 mod commands;
 mod context;
 mod failure;
+mod folder;
 mod http;
 mod machine;
 mod needs;

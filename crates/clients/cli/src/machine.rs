@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
 };
 
@@ -24,7 +24,10 @@ pub struct Machine {
     pub token_is_from_environment: bool,
     /// What `use` saved for this host.
     pub choices: Choices,
+    /// The project of the current folder on this host, which wins over that.
+    pub linked: Option<Choices>,
     pub home: Home,
+    pub cache: Option<PathBuf>,
     pub terminal: Option<Terminal>,
     /// Absent over SSH, and where there is no desktop.
     pub browser: Option<Browser>,

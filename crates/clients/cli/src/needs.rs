@@ -66,9 +66,9 @@ pub const INTERACTIVE_CHAT: Need =
     Need::new("would open an interactive chat", "Use `start_session` or `send_message`, or add `--prompt \"<text>\"`.")
         .without("prompt");
 
-const LOCAL_MANIFEST: Need = Need::new("edits a local `beeuni.yaml`", "Use `run_command` with `beeuni tools ls`.");
+pub const LOCAL_MANIFEST: Need = Need::new("edits a local `beeuni.yaml`", "Use `run_command` with `beeuni tools ls`.");
 const LOCAL_APP: Need = Need::new("needs a local folder", "Use `run_command` with `beeuni apps deploy <path>`.");
-const LOCAL_ENV_FILE: Need = Need::new("needs a local file", "Use `secrets ls` or `secrets set KEY=value`.");
+pub const LOCAL_ENV_FILE: Need = Need::new("needs a local file", "Use `secrets ls` or `secrets set KEY=value`.");
 const THE_MACHINE: Need = Need::new(
     "would change the machine that the CLI runs on",
     "There is no alternative here: its operator runs it in a terminal.",
@@ -88,12 +88,7 @@ pub const REFUSED_BY_NAME: &[Command] = &[
     refused("doctor", &[], &[A_LOOK_AT_THE_MACHINE]),
     refused("update", &[], &[THE_MACHINE]),
     refused("uninstall", &[], &[THE_MACHINE]),
-    refused("init", &[], &[LOCAL_FOLDER]),
-    refused("ship", &["deploy"], &[LOCAL_FOLDER]),
-    refused("tools", &[], &[LOCAL_MANIFEST]),
     refused("apps deploy", &[], &[LOCAL_APP]),
-    refused("env pull", &[], &[LOCAL_ENV_FILE]),
-    refused("env push", &[], &[LOCAL_ENV_FILE]),
     refused("tui", &["t"], &[TERMINAL]),
     refused("connect", &["attach"], &[TERMINAL]),
     refused("sessions connect", &[], &[TERMINAL]),

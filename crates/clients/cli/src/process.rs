@@ -13,6 +13,7 @@ use crate::{
     browser::Browser,
     context::Cli,
     failure::{Failure, Result},
+    folder::{Folder, Link},
     http::HttpTransport,
     machine::{Machine, Terminal},
     parse::{Invocation, Runner, parse},
@@ -55,17 +56,21 @@ fn machine(asked_host: Option<Host>, add_own_commands: fn(clap::Command) -> clap
     let given_host: Option<Host> = variable("BEEUNI_API_URL")
         .map(|url| url.parse().map_err(|cause| Failure::Usage(format!("BEEUNI_API_URL: {cause}"))))
         .transpose()?;
-    let host = asked_host.map(|asked| saved.resolve(asked)).or(given_host.clone()).or(saved.host).unwrap_or_default();
+    let host =
+        asked_host.map(|asked| saved.resolve(asked)).or(given_host.clone()).or(saved.host.clone()).unwrap_or_default();
 
     // A token goes only to the server that it was given or saved for.
     let given_token = variable("BEEUNI_TOKEN").filter(|_| given_host.is_none_or(|given| given == host));
+    let linked = Folder::current().ok().and_then(|folder| Link::of(&folder, &saved).on(&host, &saved));
     let for_host = saved.hosts.remove(&host).unwrap_or_default();
     Ok(Machine {
         host,
         token_is_from_environment: given_token.is_some(),
         token: given_token.map(Plaintext::from).or(for_host.token),
         choices: for_host.choices,
+        linked,
         home,
+        cache: dirs::cache_dir().map(|folder| folder.join("beeuni")),
         browser: browser(),
         add_own_commands,
         terminal: (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(Terminal),

@@ -88,6 +88,8 @@ pub struct Saved {
     /// The last one signed in to, or chosen.
     pub host: Option<Host>,
     pub hosts: BTreeMap<Host, SavedHost>,
+    /// By the key in a linked folder: its project on each server.
+    pub links: BTreeMap<String, BTreeMap<Host, Choices>>,
 }
 
 impl Saved {

@@ -76,7 +76,7 @@ pub async fn id_of<T: Named>(wanted: &str, listing: impl Future<Output = Result<
 
 impl Cli {
     pub fn choices(&self) -> Choices {
-        self.machine.as_ref().map(|machine| machine.choices).unwrap_or_default()
+        self.machine.as_ref().map(|machine| machine.linked.unwrap_or(machine.choices)).unwrap_or_default()
     }
 
     pub async fn accounts(&self) -> Result<Vec<Account>> {

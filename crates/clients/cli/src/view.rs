@@ -44,6 +44,10 @@ pub fn cell(value: Value) -> String {
     }
 }
 
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A time to the second.
 pub fn time(time: impl Into<Option<Timestamp>>) -> Option<String> {
     time.into().map(|time| format!("{:.0}", time.to_jiff()))

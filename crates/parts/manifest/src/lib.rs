@@ -32,7 +32,7 @@ pub use lists::{Network, Selection};
 pub use manifest::{is_manifest, schema};
 pub use policy::{Condition, Decision, Effect, Fallback, Pattern, Policy, Rule, parse_conditions};
 pub use risk::Risk;
-pub use skill::{BrokenSkill, Skill};
+pub use skill::{BrokenSkill, Skill, draft_skill};
 pub use tool::{BUILT_IN_TOOLS, Tool, ToolDeclaration};
 
 /// The files of a new project.

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use crate::{
-    Fault, Files,
+    Fault, Files, FilesInMemory,
+    edit::flow,
     files::{joined, read_text, spelling},
-    yaml,
+    quoted, yaml,
 };
 
 const FOLDERS: [&str; 2] = ["skills", ".beeuni/opencode/skills"];
@@ -35,6 +36,31 @@ pub struct BrokenSkill {
 struct FrontMatter {
     #[serde(alias = "Description", alias = "DESCRIPTION")]
     description: Option<String>,
+}
+
+/// The path and the text of a skill that is yet to be added. The error is for the user.
+pub fn draft_skill(files: &dyn Files, name: &str, description: &str, body: &str) -> Result<(String, String), String> {
+    let name = name.trim().to_lowercase().replace(' ', "-");
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    if !is_word || !(1..=64).contains(&name.len()) {
+        return Err(format!("{} cannot name a skill. Use 1 to 64 letters, digits and hyphens.", quoted(&name)));
+    }
+    let (skills, broken) = read_skills(files);
+    if skills.iter().map(|skill| &skill.name).chain(broken.iter().map(|skill| &skill.name)).any(|taken| *taken == name)
+    {
+        return Err(format!("There is a skill named `{name}` already. Edit its file, or choose another name."));
+    }
+    if skills.len() + broken.len() >= MAX_SKILLS {
+        return Err(format!("A project has at most {MAX_SKILLS} skills. Remove some."));
+    }
+    let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+    if !(1..=MAX_DESCRIPTION_CHARS).contains(&description.chars().count()) {
+        return Err(format!("A skill's description has 1 to {MAX_DESCRIPTION_CHARS} characters. Say when to use it."));
+    }
+    let (path, body) = (format!("skills/{name}/SKILL.md"), body.trim().replace("\r\n", "\n"));
+    let text = format!("---\nname: {}\ndescription: {}\n---\n\n{body}\n", flow(&name), flow(&description));
+    read_text(&FilesInMemory(&[(&path, &text)]), &path, MAX_KIB).map_err(|fault| fault.to_string())?;
+    Ok((joined(&spelling(files, "", FOLDERS[0]).unwrap_or(FOLDERS[0].into()), &format!("{name}/SKILL.md")), text))
 }
 
 pub(crate) fn read_skills(files: &dyn Files) -> (Vec<Skill>, Vec<BrokenSkill>) {

@@ -159,6 +159,7 @@ impl Sessions {
             agents_md: project.config.agents_md.clone(),
             skills: skills.collect(),
             connectors: connectors.cloned().collect(),
+            tools: project.config.tools.clone(),
             model: row.model.clone().or_else(|| own.model.clone()),
             max_steps: self.caps.max_turn_steps,
         })

@@ -155,3 +155,31 @@ async fn a_long_command_goes_on_as_a_job() -> TestResult {
     assert_eq!(told[5], "out\n[stderr]\nerr\n[exit code 3]");
     rig.finish(model).await
 }
+
+#[tokio::test]
+async fn the_projects_own_tools_are_offered_and_their_arguments_stay_data() -> TestResult {
+    let manifest = r#"
+        agents: { builder: {} }
+        connectors: { crm: { provider: http, base_url: "https://crm.example.com" } }
+        tools:
+          lint: { run: "pwd; echo 'it''s bad' >&2; exit 3 # why", description: Lint it. }
+          greet:
+            run: printf '%s|%s|' "$INPUT_FULL_NAME" "$INPUT_TIMES"; cat
+            input: { properties: { full-name: { type: string }, times: { type: integer } }, required: [full-name] }
+    "#;
+    let (rig, model) = Rig::start(Wire::Anthropic, &[("beeuni.yaml", manifest)]).await?;
+    let name = "'; touch a; $(touch b) `touch c` \"\n\\ é";
+    let arguments = json!({ "full-name": name, "times": 2 });
+    let calls = [("lint", json!({})), ("greet", arguments.clone()), ("greet", json!({ "full-name": 1 }))];
+    let [linted, greeted, refused] = results(&rig, &model, calls).await?;
+    assert_eq!(linted, "/workspace\n[stderr]\nits bad\n[exit code 3]");
+    assert_eq!(greeted, format!("{name}|2|{arguments}\n[exit code 0]"));
+    assert_eq!(refused, "Not run: `full-name` is not of type \"string\". Call `greet` again.");
+    assert_eq!(rig.run("git status --short").await?, "");
+
+    let seen = model.request(0).await?;
+    assert_eq!(seen.tools.join(" "), format!("{} lint greet", beeuni_manifest::BUILT_IN_TOOLS));
+    let lint = &seen.body["tools"][seen.tools.len() - 2];
+    assert_eq!((&lint["description"], &lint["input_schema"]["type"]), (&json!("Lint it."), &json!("object")));
+    rig.finish(model).await
+}

@@ -13,6 +13,7 @@ macro_rules! assert_prints {
 mod accounts;
 mod connectors;
 mod diffs;
+mod folder;
 mod login;
 mod people;
 mod policy;
@@ -22,6 +23,7 @@ mod repository;
 mod review;
 mod sessions;
 pub mod shell;
+mod ship;
 mod sign_in;
 mod terminal;
 mod tool;

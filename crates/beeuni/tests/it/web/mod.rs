@@ -1,5 +1,6 @@
 //! The web app: its rules over HTTP, and its pages in a real browser.
 
+mod agents;
 mod approvals;
 pub mod browser;
 mod changes;

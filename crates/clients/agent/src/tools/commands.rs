@@ -27,6 +27,12 @@ pub(super) struct Bash {
     timeout_seconds: Option<u32>,
 }
 
+impl Bash {
+    pub(super) fn of(command: String) -> Self {
+        Self { command, wait_seconds: None, timeout_seconds: None }
+    }
+}
+
 impl Tool for Bash {
     async fn run(self, bench: &Bench<'_>) -> Result<Output, Problem> {
         let deadline = deadline(self.wait_seconds);

@@ -4,6 +4,7 @@ mod ask;
 mod commands;
 mod connectors;
 mod files;
+mod project;
 mod search;
 mod skill;
 
@@ -38,13 +39,17 @@ trait Tool: DeserializeOwned + JsonSchema {
 macro_rules! tools {
     ($($name:literal => $tool:ty $(where $is_offered:expr)?,)*) => {
         pub(crate) fn definitions(brief: &Brief) -> Vec<providers::Tool> {
-            [$((true $(&& $is_offered(brief))?).then(|| define::<$tool>($name))),*].into_iter().flatten().collect()
+            let own = [$((true $(&& $is_offered(brief))?).then(|| define::<$tool>($name))),*];
+            own.into_iter().flatten().chain(brief.tools.iter().map(project::define)).collect()
         }
 
         async fn dispatch(bench: &Bench<'_>, call: &ToolCall) -> Result<Output, Problem> {
             match call.name.as_str() {
                 $($name => call_tool::<$tool>(bench, call).await,)*
                 other => {
+                    if let Some(tool) = bench.turn.brief.tools.iter().find(|tool| tool.name == other) {
+                        return project::call(bench, tool, call).await;
+                    }
                     let names: Vec<_> = definitions(&bench.turn.brief).into_iter().map(|tool| tool.name).collect();
                     let (other, names) = (excerpt(other), names.join(", "));
                     Err(Problem::not_found(format!("There is no tool {other}. The tools are: {names}.")))
@@ -151,13 +156,20 @@ async fn call_tool<T: Tool>(bench: &Bench<'_>, call: &ToolCall) -> Result<Output
     tool.run(bench).await
 }
 
-fn parse<T: Tool>(call: &ToolCall) -> Result<T, Problem> {
-    let refuse = |cause: String| Problem::invalid_input(format!("Not run: {cause}. Call `{}` again.", call.name));
+fn not_run(call: &ToolCall, cause: &str) -> Problem {
+    Problem::invalid_input(format!("Not run: {cause}. Call `{}` again.", call.name))
+}
+
+fn read_arguments(call: &ToolCall) -> Result<serde_json::Map<String, Value>, Problem> {
     let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-    let arguments = serde_json::from_str::<serde_json::Map<_, _>>(written).map_err(|error| {
-        refuse(format!("the arguments are not a JSON object ({error}). They were: {}", clip(written, 300)))
-    })?;
-    serde_path_to_error::deserialize(T::reshape(arguments.into())).map_err(|error| refuse(error.to_string()))
+    serde_json::from_str(written).map_err(|error| {
+        not_run(call, &format!("the arguments are not a JSON object ({error}). They were: {}", clip(written, 300)))
+    })
+}
+
+fn parse<T: Tool>(call: &ToolCall) -> Result<T, Problem> {
+    let arguments = T::reshape(read_arguments(call)?.into());
+    serde_path_to_error::deserialize(arguments).map_err(|error| not_run(call, &error.to_string()))
 }
 
 fn define<T: Tool>(name: &str) -> providers::Tool {

@@ -1,8 +1,7 @@
 //! A clone holds no token. Git asks this binary for one each time, and only for the server that it was cloned from.
 
-use url::Url;
-
 use super::{prelude::*, projects};
+use crate::folder::{Folder, Link, Remote};
 
 commands! {
     /// Clone a project's repository, ready to push
@@ -28,17 +27,12 @@ commands! {
 
 async fn clone(cli: &Cli, CloneProject { name, folder }: CloneProject) -> Result {
     let (machine, project) = (cli.machine()?, projects::fetch(cli, name).await?);
-    let host = machine.host.as_str();
-    // The public URL may be another way to this server, and the token is for this one.
-    let git_url = Url::parse(&project.git_url)
-        .map_err(|error| Failure::Failed(format!("The project's git URL is broken ({error}). Tell the operator.")))?;
-    let remote = format!("{host}{}", git_url.path());
-
-    let setting = format!("--config=credential.{host}.helper=");
-    let helper = format!("{setting}!{}", shell_words::join([&machine.own_path()?, "git-credential", "--host", host]));
-    // The empty value drops the user's other helpers, which would store the token.
-    let arguments = ["clone", &setting, &helper, "--", &remote];
-    machine.git(arguments.into_iter().chain(folder.as_deref()))?;
+    let Remote { url, settings } = Remote::of(&project, machine)?;
+    let folder = folder.unwrap_or_else(|| url.rsplit('/').next().unwrap_or_default().trim_end_matches(".git").into());
+    let settings = settings.iter().flat_map(|setting| ["--config", setting]);
+    machine.git(["clone"].into_iter().chain(settings).chain(["--", &url, &folder]))?;
+    let folder = Folder::at(folder.as_ref())?;
+    Link::of(&folder, &machine.home.load()?).point_at(&project, &folder, machine)?;
     cli.print(&project, note(format!("Cloned {}.", project.name)))
 }
 

@@ -17,9 +17,11 @@ mod connections;
 mod connectors;
 mod declarations;
 mod diff;
+mod env;
 mod exec;
 mod file_edits;
 mod files;
+mod folder;
 mod hosts;
 mod login;
 mod members;
@@ -31,9 +33,11 @@ mod providers;
 mod review;
 mod secrets;
 mod sessions;
+mod ship;
 mod skills;
 mod terminals;
 mod tokens;
+mod tools;
 mod transcript;
 mod upstream;
 mod whoami;
@@ -58,6 +62,8 @@ const MODULES: &[&[Command]] = &[
     whoami::COMMANDS,
     hosts::COMMANDS,
     projects::COMMANDS,
+    folder::COMMANDS,
+    ship::COMMANDS,
     upstream::COMMANDS,
     sessions::COMMANDS,
     transcript::COMMANDS,
@@ -70,6 +76,7 @@ const MODULES: &[&[Command]] = &[
     browse::COMMANDS,
     file_edits::COMMANDS,
     secrets::COMMANDS,
+    env::COMMANDS,
     connectors::COMMANDS,
     catalogue::COMMANDS,
     connections::COMMANDS,
@@ -80,6 +87,7 @@ const MODULES: &[&[Command]] = &[
     review::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
+    tools::COMMANDS,
     providers::COMMANDS,
     models::COMMANDS,
     accounts::COMMANDS,
@@ -106,8 +114,10 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("connectors policy", "Say which connector calls run, ask for approval or are blocked"),
     ("cr", "Open, review and merge change requests"),
     ("review", "Answer what waits for you: change requests, approvals and questions"),
-    ("agents", "Show a project's agents"),
-    ("skills", "Read a project's skills"),
+    ("agents", "Manage a project's agents"),
+    ("tools", "Declare the project's own tools for agents, in a local beeuni.yaml"),
+    ("env", "Set secrets from a .env file, or write their names to one"),
+    ("skills", "Read and add a project's skills"),
     ("providers", "Manage an account's model providers"),
     ("models", "List models, and choose the default"),
     ("accounts", "List, choose and create accounts"),

@@ -148,7 +148,11 @@ async fn info(cli: &Cli, Info { name }: Info) -> Result {
 async fn choose(cli: &Cli, Use { name }: Use) -> Result {
     let (machine, project) = (cli.machine()?, fetch(cli, Some(name)).await?);
     machine.choose(Choices { account_id: Some(project.account_id), project_id: Some(project.project_id) })?;
-    cli.print(&project, note(format!("Now using the project {}.", project.name)))
+    let view = note(format!("Now using the project {}.", project.name));
+    match machine.linked.is_some_and(|linked| linked.project_id != Some(project.project_id)) {
+        true => cli.print(&project, view.note("This folder keeps its own, until `beeuni projects link` changes that.")),
+        false => cli.print(&project, view),
+    }
 }
 
 async fn set(cli: &Cli, Set { which, name, default_model, protect_main }: Set) -> Result {
@@ -161,11 +165,9 @@ async fn remove(cli: &Cli, Rm { name }: Rm) -> Result {
     cli.confirm(&format!("Delete the project {name}?"))?;
     let undo = format!("Deleted {name}. For 30 days, `beeuni projects restore {project_id}` brings it back.");
     cli.show(DeleteProject { project_id }, |_| note(undo)).await?;
-    match cli.choices() {
-        chosen if chosen.project_id == Some(project_id) => {
-            cli.machine()?.choose(Choices { project_id: None, ..chosen })
-        }
-        _ => Ok(()),
+    match cli.machine.as_ref().filter(|machine| machine.choices.project_id == Some(project_id)) {
+        Some(machine) => machine.choose(Choices { project_id: None, ..machine.choices }),
+        None => Ok(()),
     }
 }
 

@@ -1,6 +1,6 @@
-use beeuni_api::skills::{ListSkills, ListSystemSkills, ReadSkill, ReadSystemSkill, SkillList, SkillSummary};
+use beeuni_api::skills::{AddSkill, ListSkills, ListSystemSkills, ReadSkill, ReadSystemSkill, SkillList, SkillSummary};
 
-use super::prelude::*;
+use super::{changes::unless_proposed, prelude::*};
 
 commands! {
     /// List the project's skills, and then the platform's guides
@@ -17,6 +17,20 @@ commands! {
         part: Part,
     },
     examples: ["skills show release --file references/checklist.md"],
+
+    /// Add a skill, as skills/<name>/SKILL.md
+    Add: "skills add" => add,
+    args: {
+        /// Up to 64 letters, digits and hyphens
+        name: String,
+        /// What it is for, and when to use it
+        #[arg(long)]
+        description: String,
+        /// In Markdown [default: standard input]
+        #[arg(long, allow_hyphen_values = true)]
+        instructions: Option<String>,
+    },
+    examples: ["skills add release --description 'Cut a release.' < release.md"],
 
     /// List the platform's guides, or print one
     System: "system-skills" => system,
@@ -59,6 +73,13 @@ async fn list(cli: &Cli, _: Ls) -> Result {
 
 async fn show(cli: &Cli, Show { name, part: Part { file, offset, column } }: Show) -> Result {
     cli.show(ReadSkill { project_id: cli.project().await?, name, file, offset, column }, text).await
+}
+
+async fn add(cli: &Cli, Add { name, description, instructions }: Add) -> Result {
+    let instructions = instructions.filter(|text| text != "-").map_or_else(|| cli.read_input("instructions"), Ok)?;
+    let done = format!("Added the skill {name}.");
+    let input = AddSkill { project_id: cli.project().await?, name, description, instructions };
+    cli.show(input, |reply| unless_proposed(reply.change_request.as_ref(), note(done))).await
 }
 
 async fn system(cli: &Cli, System { name, part: Part { file, offset, column } }: System) -> Result {

@@ -1,6 +1,7 @@
 //! Every page, with its forms. Each module has a template of the same name.
 
 mod action;
+mod agents;
 mod approval;
 mod catalogue;
 mod change;
@@ -31,6 +32,7 @@ mod secrets;
 mod session;
 mod setup;
 mod sign_in;
+mod skills;
 mod terminal;
 
 use beeuni_api::{connections::CALLBACK_PATH, logins::APPROVAL_PATH, oauth::CONSENT_PATH};
@@ -114,7 +116,18 @@ pub fn all() -> Vec<Page> {
             .action("add", policy::add)
             .action("remove", policy::remove)
             .action("explain", policy::explain),
+        Page::at("/projects/{projectId}/agents", agents::list),
+        // No agent or skill can be given this name.
+        Page::at("/projects/{projectId}/agents/+", agents::show_new).action("add", agents::add),
+        Page::at("/projects/{projectId}/agents/{agent}", agents::show)
+            .action("save", agents::save)
+            .action("default", agents::make_default)
+            .action("remove", agents::remove),
+        Page::at("/projects/{projectId}/skills", skills::list),
+        Page::at("/projects/{projectId}/skills/+", skills::show_new).action("add", skills::add),
+        Page::at("/projects/{projectId}/skills/{skill}", skills::show),
         Page::at("/projects/{projectId}/secrets", secrets::show)
+            .action("import", secrets::import)
             .action("set", secrets::set)
             .action("unset", secrets::unset),
         Page::at("/projects/{projectId}/settings", project_settings::show)

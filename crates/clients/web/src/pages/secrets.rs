@@ -1,7 +1,7 @@
 //! A project's secrets.
 
 use askama::Template;
-use beeuni_api::secrets::{ListSecrets, Secret, SetSecrets, UnsetSecret};
+use beeuni_api::secrets::{ImportSecrets, ImportedSecrets, ListSecrets, Secret, SetSecrets, UnsetSecret};
 
 use crate::{Result, frame::Frame, respond::render, visit::Visit};
 
@@ -11,11 +11,19 @@ struct SecretsPage {
     visit: Visit,
     frame: Frame,
     secrets: Vec<Secret>,
+    imported: Option<ImportedSecrets>,
 }
 
 pub async fn show(visit: Visit) -> Result {
     let secrets = visit.call(ListSecrets { project_id: visit.project_id()? }).await?.secrets;
-    render(&SecretsPage { frame: Frame::load(&visit).await?, visit, secrets })
+    render(&SecretsPage { frame: Frame::load(&visit).await?, visit, secrets, imported: None })
+}
+
+pub async fn import(visit: Visit) -> Result {
+    let env_file = visit.form.text("env_file").into();
+    let imported = visit.call(ImportSecrets { project_id: visit.project_id()?, env_file }).await?;
+    let secrets = imported.secrets.clone();
+    render(&SecretsPage { frame: Frame::load(&visit).await?, visit, secrets, imported: Some(imported) })
 }
 
 pub async fn set(visit: Visit) -> Result {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 /// A value on one line, as a person would type it.
-pub(super) fn flow(value: &impl Serialize) -> String {
+pub(crate) fn flow(value: &impl Serialize) -> String {
     match json!(value) {
         Value::Object(fields) if fields.is_empty() => "{}".into(),
         Value::Object(fields) => {

@@ -3,6 +3,7 @@
 mod flow;
 mod sections;
 
+pub(crate) use flow::flow;
 use yaml_edit::YamlFile;
 
 use crate::{

@@ -1,16 +1,17 @@
 //! A project's secrets: sealed at rest, and opened only for a sandbox or to be masked.
 
+mod import;
 mod masker;
 mod old;
 mod spellings;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use beeuni_api::{
-    Done, Plaintext, Problem, ProjectId,
-    secrets::{ListSecrets, Secret, SecretList, SetSecrets, UnsetSecret},
+    Done, Plaintext, Problem, ProjectId, can,
+    secrets::{ListSecrets, Secret, SecretList, SecretName, SetSecrets, UnsetSecret},
 };
-use beeuni_core::{Call, Result, Routes};
+use beeuni_core::{Allowed, Call, Result, Routes, audit::Writer};
 use beeuni_db::{Blob, Query, Sql, params, sql};
 use bytes::Bytes;
 pub use masker::{Masker, TOKEN_VARIABLE};
@@ -26,7 +27,7 @@ const MAX_TOTAL_KIB: u32 = 256;
 const REVISE: Sql = sql!("UPDATE projects SET secrets_revision = secrets_revision + 1 WHERE project_id = $1");
 
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
-    routes.of(projects).add(list_secrets).add(set_secrets).add(unset_secret);
+    routes.of(projects).add(list_secrets).add(set_secrets).add(import::import_secrets).add(unset_secret);
 }
 
 fn place<'a>(project_id: &'a ProjectId, name: &'a str) -> [&'a str; 3] {
@@ -91,41 +92,66 @@ fn check_value(name: &str, value: &str) -> Result<(), Problem> {
     Ok(())
 }
 
-async fn set_secrets(
-    service: Arc<Projects>,
-    Call { proof, input, writer, .. }: Call<SetSecrets>,
-) -> Result<SecretList> {
-    const PUT: Sql = sql!(
-        "INSERT INTO secrets (project_id, name, sealed, updated_by, updated_at) VALUES ($1, $2, $3, $4, $5)
-         ON CONFLICT (project_id, name) DO UPDATE SET sealed = $3, updated_by = $4, updated_at = $5"
-    );
-    const TOTALS: Sql = sql!("SELECT count(*), CAST(sum(length(sealed)) AS BIGINT) FROM secrets WHERE project_id = $1");
-    let (core, project_id, secrets) = (&service.core, proof.project_id, input.secrets);
-    let too_many = || {
-        let limits = format!("{MAX_SECRETS} secrets, and {MAX_TOTAL_KIB} KiB of them");
-        Problem::too_large(format!("A project holds at most {limits}. Remove some with `beeuni secrets unset`."))
-    };
-    if secrets.is_empty() {
+#[derive(PartialEq)]
+enum Blank {
+    IsAValue,
+    ReplacesNothing,
+}
+
+impl Projects {
+    /// Stores all of them or none. Returns the names that it stored.
+    async fn store_secrets(
+        &self,
+        proof: &Allowed<can::ManageSecrets>,
+        writer: &Writer,
+        secrets: &BTreeMap<SecretName, Plaintext>,
+        blank: Blank,
+    ) -> Result<Vec<String>> {
+        const NAMES: Sql = sql!("SELECT name FROM secrets WHERE project_id = $1");
+        const PUT: Sql = sql!(
+            "INSERT INTO secrets (project_id, name, sealed, updated_by, updated_at) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (project_id, name) DO UPDATE SET sealed = $3, updated_by = $4, updated_at = $5"
+        );
+        const TOTALS: Sql = sql!(
+            "SELECT count(*), CAST(coalesce(sum(length(sealed)), 0) AS BIGINT) FROM secrets WHERE project_id = $1"
+        );
+        let (core, project_id) = (&self.core, proof.project_id);
+        let too_many = || {
+            let limits = format!("{MAX_SECRETS} secrets, and {MAX_TOTAL_KIB} KiB of them");
+            Problem::too_large(format!("A project holds at most {limits}. Remove some with `beeuni secrets unset`."))
+        };
+        if secrets.len() > MAX_SECRETS as usize {
+            return Err(too_many().into());
+        }
+        secrets.iter().try_for_each(|(name, value)| check_value(name, value.expose()))?;
+
+        let tx = writer.begin().await?;
+        tx.execute(REVISE, params![project_id]).await?;
+        let (existing, mut stored): (Vec<String>, _) = (tx.all(NAMES, params![project_id]).await?, Vec::new());
+        for (name, value) in secrets {
+            if blank == Blank::ReplacesNothing && value.expose().is_empty() && existing.contains(&name.to_string()) {
+                continue;
+            }
+            self.retire(&tx, project_id, name, Some(value.expose())).await?;
+            let sealed = core.vault.seal(&place(&project_id, name), value)?;
+            tx.execute(PUT, params![project_id, name, Blob(&sealed), proof.caller().user_id, core.clock.now()]).await?;
+            stored.push(name.to_string());
+        }
+        let (count, bytes): (u32, u32) = tx.one(TOTALS, params![project_id]).await?;
+        if count > MAX_SECRETS || bytes > MAX_TOTAL_KIB << 10 {
+            return Err(too_many().into());
+        }
+        tx.commit(stored.join(", ")).await?;
+        Ok(stored)
+    }
+}
+
+async fn set_secrets(service: Arc<Projects>, call: Call<SetSecrets>) -> Result<SecretList> {
+    if call.input.secrets.is_empty() {
         return Err(Problem::invalid_input("`secrets` is empty. Give at least one name with its value.").into());
     }
-    if secrets.len() > MAX_SECRETS as usize {
-        return Err(too_many().into());
-    }
-    secrets.iter().try_for_each(|(name, value)| check_value(name, value.expose()))?;
-
-    let tx = writer.begin().await?;
-    tx.execute(REVISE, params![project_id]).await?;
-    for (name, value) in &secrets {
-        service.retire(&tx, project_id, name, Some(value.expose())).await?;
-        let sealed = core.vault.seal(&place(&project_id, name), value)?;
-        tx.execute(PUT, params![project_id, name, Blob(&sealed), proof.caller().user_id, core.clock.now()]).await?;
-    }
-    let (count, bytes): (u32, u32) = tx.one(TOTALS, params![project_id]).await?;
-    if count > MAX_SECRETS || bytes > MAX_TOTAL_KIB << 10 {
-        return Err(too_many().into());
-    }
-    tx.commit(secrets.keys().map(|name| &**name).collect::<Vec<_>>().join(", ")).await?;
-    service.secret_list(project_id).await
+    service.store_secrets(&call.proof, &call.writer, &call.input.secrets, Blank::IsAValue).await?;
+    service.secret_list(call.proof.project_id).await
 }
 
 async fn unset_secret(service: Arc<Projects>, Call { proof, input, writer, .. }: Call<UnsetSecret>) -> Result<Done> {

@@ -5,20 +5,28 @@ mod guides;
 use std::sync::Arc;
 
 use beeuni_api::{
-    Problem, can, excerpt,
+    Problem, can,
+    changes::Edited,
+    excerpt,
     files::Window,
-    skills::{BrokenSkill, ListSkills, ReadSkill, Skill, SkillList, SkillSource, SkillSummary},
+    skills::{AddSkill, BrokenSkill, ListSkills, ReadSkill, Skill, SkillList, SkillSource, SkillSummary},
 };
 use beeuni_core::{Allowed, Call, Error, Result, Routes};
-use beeuni_manifest::{self as manifest, Agent, did_you_mean};
+use beeuni_manifest::{self as manifest, Agent, did_you_mean, draft_skill};
 
-use crate::{ProjectState, Projects, files::page};
+use crate::{ProjectState, Projects, edits::Edit, files::page};
 
 /// With a full page of `SKILL.md`, the list must still fit in one result.
 const MAX_FILE_LIST_BYTES: usize = 8000;
 
 pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
-    routes.of(projects).add(list_skills).add(read_skill).add(guides::list_guides).add(guides::read_guide);
+    routes
+        .of(projects)
+        .add(list_skills)
+        .add(read_skill)
+        .add(add_skill)
+        .add(guides::list_guides)
+        .add(guides::read_guide);
 }
 
 /// The project's skills that one caller may see.
@@ -52,6 +60,16 @@ async fn list_skills(service: Arc<Projects>, Call { proof, .. }: Call<ListSkills
     let broken = broken.iter().map(|skill| BrokenSkill { name: skill.name.clone(), problem: skill.fault.to_string() });
     let own = skills.iter().map(|skill| summary(skill, SkillSource::Project));
     Ok(SkillList { skills: own.chain(guides).collect(), broken: broken.collect() })
+}
+
+async fn add_skill(service: Arc<Projects>, Call { proof, input, writer, .. }: Call<AddSkill>) -> Result<Edited> {
+    let add = move |edit: &mut Edit<'_>| {
+        let drafted = draft_skill(edit.files, &input.name, &input.description, &input.instructions);
+        let (path, text) = drafted.map_err(Problem::invalid_input)?;
+        edit.write(&path, text);
+        Ok(format!("Add the skill {}", input.name.trim()))
+    };
+    service.edit(&proof, &writer, add).await
 }
 
 /// What a caller asked to read.
