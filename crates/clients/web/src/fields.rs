@@ -27,6 +27,11 @@ impl Fields {
         self.all(name).next().unwrap_or_default()
     }
 
+    /// For a part of a path, which comes with its escapes.
+    pub fn unescaped(&self, name: &str) -> String {
+        percent_encoding::percent_decode_str(self.text(name)).decode_utf8_lossy().into()
+    }
+
     /// Without the spaces that pasting brings along. A field that was left blank is absent.
     pub fn filled(&self, name: &str) -> Option<&str> {
         Some(self.text(name).trim()).filter(|text| !text.is_empty())

@@ -96,6 +96,17 @@ async fn a_clone_undoes_nothing_that_it_merely_lacks_or_withholds() -> TestResul
 }
 
 #[tokio::test]
+async fn an_amended_commit_replaces_what_was_shipped_but_a_reset_undoes_nobody_elses() -> TestResult {
+    let (server, _, shell) = start().await?;
+    shell.output("git init -q; put a; put b; git add .; git commit -qm First; beeuni ship").await?;
+    shell.output("put a again; git rm -q b; git commit -qa --amend --no-edit; beeuni ship; land theirs").await?;
+    shell.output("git branch mine; git pull -q --ff-only ~/copy; put c; beeuni ship").await?;
+    shell.output("git reset -q --hard mine; put d; beeuni ship").await?;
+    assert_eq!(shell.output("remote ls-files; cat ~/copy/a").await?, "a\nc\nd\ntheirs\nagain");
+    server.finish().await
+}
+
+#[tokio::test]
 async fn a_members_folder_becomes_one_change_request_and_so_does_a_sessions() -> TestResult {
     let (server, mira, manager) = start().await?;
     let (noor, project) = (server.sign_up("noor").await?, mira.create_project("site").await?);

@@ -25,12 +25,16 @@ pub struct Link {
 }
 
 /// The last `ship` from a folder to one project.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Shipped {
     /// The commit that holds the folder as it was.
     pub snapshot: String,
     /// The commit of the folder's own repository that it was made on.
     pub start: Option<String>,
+    /// The branch that the folder was on.
+    pub branch: Option<String>,
+    /// The newest commit in it that came from the project, and not from this folder.
+    pub pulled: Option<String>,
     /// The change request, if it did not go to the default branch.
     pub change: Option<u32>,
 }

@@ -82,17 +82,25 @@ impl<'a> Contents<'a> {
     /// `main` then changes only what was changed here.
     pub fn commit(&self, main: &str, last: Option<Shipped>, message: &str) -> Result<Snapshot> {
         let (start, held_back) = if self.is_repository() { self.start(main)? } else { (None, None) };
-        let mut parents = Vec::from_iter(start.clone());
-        if let Some(last) = last {
-            // After a switch of branches, the last snapshot holds commits that the folder never undid, but only lacks.
-            let follows_on = match (&last.start, &start) {
-                (Some(before), Some(now)) => self.store.holds(now, before)?,
-                (before, _) => before.is_none(),
-            };
-            parents.extend(follows_on.then_some(last.snapshot));
-        }
+        let branch = Git::within(&self.store.root).ask(&["symbolic-ref", "HEAD"])?.filter(|_| self.is_repository());
+        let has = |commit: &Option<String>| match (&start, commit) {
+            (Some(start), Some(commit)) => self.store.holds(start, commit),
+            _ => Ok(commit.is_none()),
+        };
+        // Building on the last snapshot undoes what it has and the folder lacks. That is meant after an amend or a
+        // reset, but not after a switch of branches, and never for other people's commits.
+        let last = match last {
+            Some(last) if has(&last.start)? || last.branch == branch && has(&last.pulled)? => Some(last),
+            _ => None,
+        };
+        let shared = start.as_deref().map(|start| self.store.merge_base(start, main)).transpose()?.flatten();
+        let pulled = match (&last, shared) {
+            (Some(last), Some(shared)) if self.store.holds(&last.snapshot, &shared)? => last.pulled.clone(),
+            (_, shared) => shared,
+        };
+        let parents: Vec<_> = start.iter().cloned().chain(last.map(|last| last.snapshot)).collect();
         let snapshot = self.store.commit_unless_held(&self.tree(start.as_deref())?, &parents, message)?;
-        Ok(Snapshot { shipped: Shipped { snapshot, start, change: None }, held_back })
+        Ok(Snapshot { shipped: Shipped { snapshot, start, branch, pulled, change: None }, held_back })
     }
 
     /// The folder's `HEAD`. If that may not be sent, its newest ancestor that the project has, and the reason.
@@ -105,7 +113,7 @@ impl<'a> Contents<'a> {
         };
         match self.first_withheld(&self.store.paths_written(&head, main)?)? {
             None => Ok((Some(head), None)),
-            Some(path) => Ok((self.store.git.ask(&["merge-base", &head, main])?, Some(format!("one holds {path}")))),
+            Some(path) => Ok((self.store.merge_base(&head, main)?, Some(format!("one holds {path}")))),
         }
     }
 

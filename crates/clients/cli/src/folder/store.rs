@@ -84,6 +84,10 @@ impl Store {
         Ok(self.git.ask(&["merge-base", "--is-ancestor", "--end-of-options", ancestor, commit])?.is_some())
     }
 
+    pub(super) fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
+        self.git.ask(&["merge-base", one, other])
+    }
+
     /// Every path that a commit of `head` writes, less the commits of `main`.
     pub(super) fn paths_written(&self, head: &str, main: &str) -> Result<Paths> {
         let commits = self.git.feed(&["rev-list", head, "--not", main], &[])?;

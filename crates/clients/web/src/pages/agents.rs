@@ -73,7 +73,7 @@ async fn show_form(visit: Visit, agent: Agent) -> Result {
 }
 
 fn name(visit: &Visit) -> String {
-    percent_encoding::percent_decode_str(visit.path.text("agent")).decode_utf8_lossy().into()
+    visit.path.unescaped("agent")
 }
 
 fn typed(visit: &Visit, name: String) -> Result<UpdateAgent> {

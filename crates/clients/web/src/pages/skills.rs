@@ -63,7 +63,7 @@ pub async fn list(visit: Visit) -> Result {
 }
 
 pub async fn show(visit: Visit) -> Result {
-    let name = percent_encoding::percent_decode_str(visit.path.text("skill")).decode_utf8_lossy().into();
+    let name = visit.path.unescaped("skill");
     let (file, query) = (visit.query.filled("file").map(String::from), &visit.query);
     let (project_id, offset, column) = (visit.project_id()?, query.number("offset")?, query.number("column")?);
     let skill = visit.call(ReadSkill { project_id, name, file, offset, column }).await?;

@@ -1,24 +1,25 @@
 //! Sends a folder to its project: as a merge into the default branch, or for a member as a change request.
 
+mod shipment;
+
 use std::path::{Path, PathBuf};
 
 use beeuni_api::{
-    Name, ProjectId, ProjectRole, SessionId,
-    changes::{Change, ChangeStatus, GetChange, OpenChange, PushSession},
+    Name, ProjectId, SessionId,
+    changes::{Change, OpenChange, PushSession},
     projects::{CreateProject, GetProject, Project},
     users::GetMe,
 };
 use serde::Serialize;
 use serde_json::json;
 
+use self::shipment::{Shipment, title};
 use super::{prelude::*, projects};
 use crate::{
     folder::{Contents, Folder, Link, Remote, Shipped, Store},
     view::counted,
 };
 
-/// Only another change of the default branch can overtake a ship.
-const MAX_TRIES: usize = 10;
 const MAX_NAMED: usize = 10;
 
 commands! {
@@ -113,14 +114,18 @@ async fn destination(
     let (project, is_new) = match linked.or(cloned) {
         _ if cli.named_project().is_some() => (projects::fetch(cli, None).await?, false),
         Some(project_id) => {
-            let advice = "This folder belongs to it. Choose another with `beeuni projects link <name>`.";
+            let advice = "To link this folder to another project, run `beeuni projects link <name>`.";
             (cli.call(GetProject { project_id }).await.map_err(|failure| advised(failure, &[403, 404], advice))?, false)
         }
-        None => (create(cli, &folder.root, name).await?, true),
+        None => (create(cli, &folder.root, name.clone()).await?, true),
     };
+    if name.is_some_and(|name| !name.eq_ignore_ascii_case(&project.name)) {
+        let how = "For another, run `beeuni projects create <name>` and `beeuni projects link <name>`.";
+        return Err(Failure::Usage(format!("--name is for a new project, and this goes to {}. {how}", project.name)));
+    }
     if is_new {
         // As if the folder had held the starter files, so that its own take their place.
-        let starter = Shipped { snapshot: project.main_commit.clone(), start: None, change: None };
+        let starter = Shipped { snapshot: project.main_commit.clone(), ..Shipped::default() };
         link.shipped.insert(project.project_id, starter);
     }
     if linked.is_none() {
@@ -145,111 +150,6 @@ fn advised(mut failure: Failure, statuses: &[u16], advice: &str) -> Failure {
         problem.detail += &format!(" {advice}");
     }
     failure
-}
-
-fn title(message: &Option<String>) -> Option<String> {
-    Some(message.as_deref()?.trim().lines().next()?.chars().take(200).collect())
-}
-
-struct Shipment<'a> {
-    cli: &'a Cli,
-    store: &'a Store,
-    project: Project,
-    remote: Remote,
-    arguments: Ship,
-}
-
-impl Shipment<'_> {
-    /// Also returns what the next ship starts from, unless nothing was sent.
-    async fn send(&self, contents: &Contents<'_>, mut last: Option<Shipped>) -> Result<(Option<Shipped>, Report)> {
-        let (project_id, main) = (self.project.project_id, self.fetch(&self.project.default_branch, "main")?);
-        // One that the project no longer has, as after a force-push, must not come back through this folder.
-        if let Some(Shipped { snapshot, change, .. }) = &last
-            && !self.store.holds(&main, snapshot)?
-            && (change.is_none() || self.store.fetch(&self.remote, snapshot, "proposed").is_err())
-        {
-            last = None;
-        }
-        let last_change = last.as_ref().and_then(|last| last.change);
-        let message = self.arguments.message.as_deref().filter(|message| !message.trim().is_empty());
-        let snapshot = contents.commit(&main, last, message.unwrap_or("Ship the local folder"))?;
-
-        let mut shipped = Some(snapshot.shipped.clone());
-        let (files_changed, change_request) = match self.project.role {
-            ProjectRole::Manager => (self.land(main, &snapshot.shipped.snapshot)?, None),
-            _ => {
-                let (files_changed, change) = self.propose(&main, &snapshot.shipped.snapshot, last_change).await?;
-                shipped = change.as_ref().map(|change| Shipped { change: Some(change.number), ..snapshot.shipped });
-                (files_changed, change)
-            }
-        };
-        let (project, left_out) = (self.cli.call(GetProject { project_id }).await?, contents.left_out.clone());
-        let history_held_back = snapshot.held_back;
-        Ok((shipped, Report { project, is_new: false, files_changed, left_out, history_held_back, change_request }))
-    }
-
-    fn fetch(&self, branch: &str, name: &str) -> Result<String> {
-        self.store.fetch(&self.remote, &format!("refs/heads/{branch}"), name)
-    }
-
-    /// Returns how many files changed.
-    fn land(&self, mut main: String, snapshot: &str) -> Result<usize> {
-        let (branch, mut tries) = (&self.project.default_branch, 1);
-        loop {
-            let merged = self.merge(branch, &main, snapshot)?;
-            let refusal = if merged == main { None } else { self.store.push(&self.remote, &merged, branch)? };
-            let Some(refusal) = refusal else { return self.store.count_changes(&main, &merged) };
-            let now = self.fetch(branch, "main")?;
-            if now == main || tries == MAX_TRIES {
-                return Err(refused(&refusal));
-            }
-            (main, tries) = (now, tries + 1);
-        }
-    }
-
-    /// Adds to the folder's last change request while that is open.
-    async fn propose(&self, main: &str, snapshot: &str, last: Option<u32>) -> Result<(usize, Option<Change>)> {
-        let project_id = self.project.project_id;
-        let mut merged = self.merge(&self.project.default_branch, main, snapshot)?;
-        let mut branch = format!("ship/{}", &merged[..12]);
-        let last = match last {
-            Some(number) => Some(self.cli.call(GetChange { project_id, number, peek: Some(true) }).await?.change),
-            None => None,
-        };
-        match last.filter(|change| change.status == ChangeStatus::Open) {
-            Some(open) => {
-                branch = open.branch;
-                let tip = self.fetch(&branch, "proposed")?;
-                merged = if self.store.holds(&tip, snapshot)? { tip } else { self.merge(&branch, &tip, &merged)? };
-            }
-            None if self.store.count_changes(main, &merged)? == 0 => return Ok((0, None)),
-            None => {}
-        }
-        if let Some(refusal) = self.store.push(&self.remote, &merged, &branch)? {
-            return Err(refused(&refusal));
-        }
-        let open =
-            OpenChange { project_id, branch: Some(branch), title: title(&self.arguments.message), description: None };
-        Ok((self.store.count_changes(main, &merged)?, Some(self.cli.call(open).await?.change)))
-    }
-
-    fn merge(&self, branch: &str, theirs: &str, mine: &str) -> Result<String> {
-        let kept =
-            self.arguments.keep_mine.iter().map(|kept| Path::new(kept).strip_prefix(".").unwrap_or(kept.as_ref()));
-        let mine_wins = |path: &str| kept.clone().any(|kept| Path::new(path).starts_with(kept));
-        self.store.merge(theirs, mine, mine_wins)?.map_err(|paths| {
-            Failure::Failed(format!(
-                "Nothing was sent. These files were changed both here and on {branch}:\n  {}\n\
-                 In a clone, commit and `git pull`. Otherwise read each with `beeuni files cat <path> --ref {branch}`, \
-                 work its changes into yours, and ship with `--keep-mine <path>`.",
-                paths.join("\n  ")
-            ))
-        })
-    }
-}
-
-fn refused(reason: &str) -> Failure {
-    Failure::Failed(format!("The project refused the folder, and nothing changed. {reason}"))
 }
 
 fn left_out(paths: &[String]) -> View {
