@@ -89,6 +89,9 @@ async fn accept(listener: TcpListener, core: Arc<Core>) {
         match listener.accept().await {
             Ok((connection, _)) => {
                 let _ = connection.set_nodelay(true);
+                // The kernel would queue megabytes for a slow terminal, all of them shown before Ctrl-C takes effect.
+                #[cfg(target_os = "linux")]
+                let _ = socket2::SockRef::from(&connection).set_tcp_notsent_lowat(128 << 10);
                 tokio::spawn(core.clone().serve_connection(connection, Channel::Network));
             }
             Err(error) => {

@@ -40,7 +40,7 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     })
 }
 
-/// One end of a two-way stream of messages. Dropping its sender closes it, after what was sent has arrived.
+/// One end of a two-way stream of messages. Dropping it closes it, after what was sent has arrived.
 pub struct Socket {
     pub sender: Sender,
     pub receiver: Receiver,

@@ -52,16 +52,20 @@ impl Handshake {
             .header(header::SEC_WEBSOCKET_KEY, generate_key())
     }
 
-    /// The key with which a request asks for a WebSocket.
-    pub fn key_of(request: &Request) -> Result<&HeaderValue, Problem> {
+    /// Refuses a request that does not ask for a WebSocket.
+    pub fn require(request: &Request) -> Result<(), Problem> {
+        Self::key_of(request).map(drop).ok_or_else(not_a_websocket)
+    }
+
+    fn key_of(request: &Request) -> Option<&HeaderValue> {
         let protocol = request.headers().get(header::UPGRADE);
         let is_asked = protocol.is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket"));
-        request.headers().get(header::SEC_WEBSOCKET_KEY).filter(|_| is_asked).ok_or_else(not_a_websocket)
+        request.headers().get(header::SEC_WEBSOCKET_KEY).filter(|_| is_asked)
     }
 
     /// Leaves the request as it is, so that a handler may take the connection over by itself.
     pub fn of(request: &Request) -> Option<Self> {
-        let accept_key = derive_accept_key(Self::key_of(request).ok()?.as_bytes()).try_into().ok()?;
+        let accept_key = derive_accept_key(Self::key_of(request)?.as_bytes()).try_into().ok()?;
         Some(Self { accept_key, upgrade: request.extensions().get::<OnUpgrade>()?.clone() })
     }
 

@@ -12,6 +12,8 @@ import { Screen } from "./terminal-screen.js";
 const MESSAGE_BYTES = 32_768;
 const RESIZE_MILLISECONDS = 60;
 const [FIRST_PAUSE, LONGEST_PAUSE] = [100, 3000];
+const HUNG_UP = 129;
+const CLOSED = "This terminal was closed.";
 const GONE = "This terminal has ended: it was closed, or the sandbox stopped.";
 
 /** @param {import("./page.js").Panel} panel */
@@ -74,7 +76,7 @@ class Terminals {
   async #close() {
     const id = this.#shown;
     await call("DELETE", `${this.api}/${id}`);
-    if (id === this.#shown) this.#ended(GONE);
+    if (id === this.#shown) this.#ended(CLOSED);
   }
 
   /** @param {string} id */
@@ -146,7 +148,7 @@ class Terminals {
       // A page that is hidden or busy is sent no more, and then only the latest.
       requestAnimationFrame(() => socket.readyState === WebSocket.OPEN && socket.send('{"type":"drawn"}'));
     } else if (news.type === "exited") {
-      this.#ended(news.exit_code ? `The shell exited with code ${news.exit_code}.` : "The shell has exited.");
+      this.#ended(news.exit_code === HUNG_UP ? CLOSED : `The shell exited with code ${news.exit_code}.`);
     } else if (news.problem.code === "not_found") {
       this.#ended(GONE);
     } else if (news.problem.status < 500) {

@@ -86,7 +86,7 @@ impl Core {
             if spec.takes_body() && !spec.is_raw() { read_body(spec, &mut request).await? } else { Bytes::new() };
         let mut guard = None;
         if spec.kind == Kind::Socket {
-            Handshake::key_of(&request)?;
+            Handshake::require(&request)?;
             guard = caller.clone().zip(spec.permission).map(|((caller, place), permission)| Guard {
                 core: self.clone(),
                 caller,

@@ -82,11 +82,18 @@ async fn a_shell_outlasts_a_lost_connection_and_says_when_its_terminal_is_gone()
 }
 
 #[tokio::test]
-async fn a_terminal_is_closed_from_elsewhere() -> TestResult {
+async fn this_terminal_is_restored_after_a_signal_and_when_the_other_is_closed() -> TestResult {
     let server = TestServer::start().await?;
     let shell = shell_with_session(&server, &server.sign_up("mira").await?).await?;
     let terminal = shell.terminal().await?;
-    terminal.enter(SHELL, "/workspace").await?;
+    terminal.enter(&SHELL.replace("beeuni", "sh -c 'echo $$ > pid; exec beeuni \"$@\"' -"), "/workspace").await?;
+    shell.output("kill $(< pid)").await?;
+    terminal.shows("ended with 143 1").await?;
+    eventually("it leave", async || Ok(shell.output("beeuni sessions terminals ls $SESSION").await?.ends_with("\t0")))
+        .await?;
+    terminal.enter(&format!("clear; {SHELL}"), "$").await?;
+    eventually("it join", async || Ok(shell.output("beeuni sessions terminals ls $SESSION").await?.ends_with("\t1")))
+        .await?;
 
     let id = shell.output("beeuni sessions terminals ls $SESSION | tail -1 | cut -f1").await?;
     shell.output(&format!("beeuni sessions terminals rm $SESSION --terminal {id} --yes")).await?;

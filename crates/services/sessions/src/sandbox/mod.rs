@@ -92,7 +92,7 @@ impl Sandboxes {
 
     /// Like [`Self::keep_awake`], but a sandbox that is stopped stays so.
     async fn if_running(&self, session_id: SessionId) -> Result<Option<Awake>> {
-        let Some(life) = self.lives.lock().get(&session_id).cloned() else { return Ok(None) };
+        let Some(life) = self.life(session_id) else { return Ok(None) };
         Ok(life.enter().await?)
     }
 

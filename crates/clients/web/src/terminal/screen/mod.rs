@@ -25,6 +25,8 @@ const SCROLLBACK_ROWS: usize = 2000;
 const MAX_SCROLLBACK_RUNS: usize = 30_000;
 /// The emulator would pile combining marks on one cell without end.
 const MAX_MARKS: usize = 6;
+/// Answers to a flood of queries would be typed into the shell long after it.
+const MAX_ANSWER_BYTES: usize = 512;
 const TURN: Duration = Duration::from_millis(5);
 /// Two bytes can repaint the whole screen, so the clock is read often.
 const BYTES_BETWEEN_LOOKS: usize = 128;
@@ -86,7 +88,8 @@ impl Screen {
 
     /// What a terminal says to the queries that it has been fed.
     pub(super) fn answers(&mut self) -> Option<String> {
-        Some(self.answers.try_iter().collect::<String>()).filter(|answers| !answers.is_empty())
+        Some(self.answers.try_iter().collect::<String>())
+            .filter(|answers| (1..=MAX_ANSWER_BYTES).contains(&answers.len()))
     }
 
     /// What has changed since the last frame. The type `Frame` in terminal-screen.js describes it.

@@ -66,6 +66,8 @@ fn only_a_live_query_is_answered() {
     screen.sieve.passes_queries = true;
     feed(&mut screen, "ab\x1b[6n\x1b]11;?\x07\x1b]52;c;?\x07");
     assert_eq!(screen.answers().unwrap(), "\x1b[1;3R\x1b]11;rgb:1717/1717/1717\x07");
+    feed(&mut screen, &"\x1b[6n".repeat(500));
+    assert_eq!(screen.answers(), None);
 }
 
 proptest! {

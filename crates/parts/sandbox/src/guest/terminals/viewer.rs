@@ -20,7 +20,7 @@ use crate::{
 };
 
 const MAX_VIEWERS: usize = 8;
-const MAX_EVENT_BYTES: u64 = 16 << 10;
+const MAX_EVENT_BYTES: u64 = 8 << 10;
 
 pub(super) struct Viewer {
     shell: Arc<Shell>,
