@@ -99,6 +99,11 @@ impl Cli {
         self.machine.as_ref()?.terminal.as_ref()
     }
 
+    /// Whether a command may draw on the terminal, and not only print to it.
+    pub fn has_screen(&self) -> bool {
+        self.terminal().is_some_and(|terminal| terminal.can_draw) && self.streams.stdout.is_terminal && !self.flags.json
+    }
+
     pub fn confirm(&self, question: &str) -> Result {
         if self.flags.yes {
             return Ok(());

@@ -89,7 +89,10 @@ impl Machine {
 }
 
 /// A person is there to answer.
-pub struct Terminal;
+pub struct Terminal {
+    /// Whether its cursor can be moved.
+    pub can_draw: bool,
+}
 
 impl Terminal {
     /// `None` at the end of input.

@@ -89,7 +89,4 @@ pub const REFUSED_BY_NAME: &[Command] = &[
     refused("update", &[], &[THE_MACHINE]),
     refused("uninstall", &[], &[THE_MACHINE]),
     refused("apps deploy", &[], &[LOCAL_APP]),
-    refused("tui", &["t"], &[TERMINAL]),
-    refused("connect", &["attach"], &[TERMINAL]),
-    refused("sessions connect", &[], &[TERMINAL]),
 ];

@@ -73,7 +73,7 @@ fn machine(asked_host: Option<Host>, add_own_commands: fn(clap::Command) -> clap
         cache: dirs::cache_dir().map(|folder| folder.join("beeuni")),
         browser: browser(),
         add_own_commands,
-        terminal: (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(Terminal),
+        terminal: (io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| Terminal { can_draw: !is_dumb() }),
     })
 }
 
@@ -88,6 +88,10 @@ fn variable(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
 }
 
+fn is_dumb() -> bool {
+    variable("TERM").as_deref() == Some("dumb")
+}
+
 fn streams() -> Streams {
     Streams {
         stdout: stream(io::stdout().is_terminal(), |bytes| io::stdout().write_all(bytes).and(io::stdout().flush())),
@@ -97,6 +101,6 @@ fn streams() -> Streams {
 }
 
 fn stream(is_terminal: bool, sink: fn(&[u8]) -> io::Result<()>) -> Stream {
-    let has_colour = is_terminal && variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
+    let has_colour = is_terminal && variable("NO_COLOR").is_none() && !is_dumb();
     Stream { sink: Box::new(sink), is_terminal, has_colour, max_bytes: usize::MAX }
 }

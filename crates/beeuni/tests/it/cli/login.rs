@@ -55,7 +55,10 @@ async fn a_person_approves_a_login_in_the_browser_or_by_its_code_and_logout_revo
     let hostile = StartLogin { machine: crate::web::browser::HOSTILE.parse()?, callback_port: None };
     let hostile = server.anonymous().call(hostile).await?.user_code;
 
-    let port: u32 = server.database()?.one(sql!("SELECT max(callback_port) FROM logins"), params![]).await?;
+    let port: u32 = server
+        .database()?
+        .one(sql!("SELECT callback_port FROM logins ORDER BY login_number LIMIT 1"), params![])
+        .await?;
     let codes = json!({ "port": port, "link": by_browser.shown, "code": by_code.shown, "denied": denied.shown, "posing": hostile });
     walk("login", &server, codes).await?;
 
@@ -189,7 +192,7 @@ async fn api_takes_fields_and_headers_and_follows_pages() -> TestResult {
         beeuni api /v1/me | grep -o '"email":"[^"]*"'
         for name in 1 2 2; do beeuni api $SESSIONS -f name=$name -F run_agent=false -H "Idempotency-Key: $name" > /dev/null; done
         beeuni api GET $SESSIONS -F limit=1 --paginate | grep -no '"title":"[^"]*"'
-        beeuni api -X DELETE -i /v1/me | head -n 1
+        beeuni api -X DELETE -i /v1/me | sed -n 1p
         beeuni api $SESSIONS -f name
         "#
     );

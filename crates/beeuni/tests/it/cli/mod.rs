@@ -14,6 +14,7 @@ mod accounts;
 mod connectors;
 mod diffs;
 mod folder;
+mod interactive;
 mod login;
 mod people;
 mod policy;

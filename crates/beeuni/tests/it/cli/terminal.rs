@@ -62,7 +62,7 @@ async fn no_control_character_from_the_server_reaches_the_terminal() -> TestResu
     model.says("one\x1b[31m two\u{9b}2J\r three");
     let terminal = shell.terminal().await?;
 
-    terminal.enter("beeuni chat $SESSION", "\n>").await?;
+    terminal.enter("TERM=dumb beeuni chat $SESSION", "\n>").await?;
     terminal.enter("Hello", "\none[31m two2J three\n>").await?;
     terminal.tmux(&["send-keys", "C-d"]).await?;
     terminal.shows("\n$").await?;

@@ -1,6 +1,8 @@
+use std::time::{Duration, Instant};
+
 use beeuni_api::{
     SessionId,
-    sessions::{FollowSession, Message, Role, SendMessage, SessionEvent, SessionState, StartSession, TurnState},
+    sessions::{Message, Role, SendMessage, SessionEvent, SessionState, StartSession, TurnState},
 };
 use futures_util::StreamExt;
 
@@ -8,13 +10,22 @@ use super::{
     prelude::*,
     transcript::{newest, outcome, question, tool_call},
 };
+use crate::{
+    feed::{News, follow},
+    interactive::{self, Talk},
+};
+
+/// How many of a session's messages an interactive chat begins with.
+const RECENT_MESSAGES: u32 = 20;
+/// How long `--prompt` waits for a server that has gone away.
+const MAX_OFFLINE: Duration = Duration::from_secs(60);
 
 commands! {
-    /// Send a message to an agent, and print its answer as it is written
+    /// Talk to an agent. With --prompt, send one message and print the answer as it is written
     Chat: "chat" => chat,
     args: { #[command(flatten)] with: Conversation },
     needs: [needs::INTERACTIVE_CHAT],
-    examples: ["chat --prompt 'What does this project do?'", "chat $SESSION --prompt 'Now add a test'"],
+    examples: ["chat", "chat --prompt 'What does this project do?'", "chat $SESSION --prompt 'Now add a test'"],
 
     /// The same as `beeuni chat`
     SessionsChat: "sessions chat" => |cli, SessionsChat { with }| chat(cli, Chat { with }),
@@ -27,7 +38,7 @@ commands! {
 struct Conversation {
     /// The session's id [default: the current session, or else a new one]
     session: Option<SessionId>,
-    /// The message, or - to read it from standard input. Without it, each line that you type is one
+    /// The message, or - to read it from standard input. Without it, the chat is interactive
     #[arg(long, allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Start a new session, with this agent of beeuni.yaml
@@ -47,6 +58,13 @@ async fn chat(cli: &Cli, Chat { with: mut conversation }: Chat) -> Result {
         return conversation.say(cli, prompt).await;
     }
 
+    if cli.has_screen() {
+        let talk = match conversation.session {
+            Some(session_id) => Talk::open(cli.client.clone(), session_id, RECENT_MESSAGES).await?,
+            None => Talk::new(cli.client.clone(), conversation.new_session(cli, None).await?),
+        };
+        return interactive::chat(cli, talk).await;
+    }
     let no_terminal = || Failure::Usage("There is no terminal to chat in. Add --prompt \"<text>\".".into());
     let terminal = cli.terminal().ok_or_else(no_terminal)?;
     cli.streams.stderr.line("Type a message and press Enter. Ctrl-D leaves.")?;
@@ -73,7 +91,7 @@ impl Conversation {
         };
 
         let mut printer = Printer { cli, streamed: String::new(), messages: 0, remark: None };
-        let state = printer.follow(FollowSession { session_id, after: Some(after) }).await?;
+        let state = printer.follow(session_id, after).await?;
         printer.remark.filter(|_| state.last_turn_error.is_none()).map_or(Ok(()), |remark| cli.note(&remark))?;
         state.waiting_for.iter().try_for_each(|waiting| cli.note(&question(session_id, waiting)))?;
         if cli.flags.json {
@@ -82,10 +100,13 @@ impl Conversation {
         outcome(state.last_turn_error, state.waiting_for.is_empty() && state.queued > 0)
     }
 
+    async fn new_session(&self, cli: &Cli, prompt: Option<String>) -> Result<StartSession> {
+        let (project_id, agent, model) = (cli.project().await?, self.agent.clone(), self.model.clone());
+        Ok(StartSession { project_id, prompt, name: None, agent, model, run_agent: None })
+    }
+
     async fn start(&mut self, cli: &Cli, prompt: String) -> Result<SessionId> {
-        let (project_id, agent, model) = (cli.project().await?, self.agent.take(), self.model.take());
-        let input = StartSession { project_id, prompt: Some(prompt), name: None, agent, model, run_agent: None };
-        let session_id = cli.call(input).await?.session_id;
+        let session_id = cli.call(self.new_session(cli, Some(prompt)).await?).await?.session_id;
         cli.streams.stderr.line(&format!("Started the session {session_id}."))?;
         Ok(*self.session.insert(session_id))
     }
@@ -102,11 +123,17 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    async fn follow(&mut self, input: FollowSession) -> Result<SessionState> {
-        let session_id = input.session_id;
-        let mut events = self.cli.call(input).await?.0;
-        while let Some(event) = events.next().await {
-            match event?.data {
+    async fn follow(&mut self, session_id: SessionId, after: String) -> Result<SessionState> {
+        let (mut feed, mut offline_since) = (follow(self.cli.client.clone(), session_id, after), None);
+        while let Some(news) = feed.next().await {
+            let event = match news {
+                News::Event(event) => event,
+                News::Offline if offline_since.get_or_insert_with(Instant::now).elapsed() < MAX_OFFLINE => continue,
+                News::Offline => break,
+                News::Ended(problem) => return Err(problem.into()),
+            };
+            offline_since = None;
+            match event {
                 SessionEvent::State(state) if state.turn == TurnState::Idle => return self.end_line().map(|()| state),
                 SessionEvent::State(_) | SessionEvent::ToolResult { .. } => {}
                 SessionEvent::TextDelta { text } => self.write(&text)?,
@@ -114,7 +141,9 @@ impl Printer<'_> {
                 SessionEvent::Message(message) => self.finish(&message)?,
             }
         }
-        Err(Failure::Failed(format!("The stream ended early. Go on with `beeuni sessions wait {session_id}`.")))
+        Err(Failure::Failed(format!(
+            "The server has been away for a minute. Go on with `beeuni sessions wait {session_id}`."
+        )))
     }
 
     fn write(&mut self, text: &str) -> Result {

@@ -8,7 +8,7 @@ use beeuni_api::diff::{
 use clap::builder::styling::{AnsiColor, Style};
 
 use super::prelude::*;
-use crate::streams::{BOLD, DIM, PLAIN, Stream};
+use crate::streams::{BOLD, DIM, PLAIN};
 
 const ADDED: Style = AnsiColor::Green.on_default();
 const DELETED: Style = AnsiColor::Red.on_default();
@@ -93,10 +93,11 @@ pub async fn show(cli: &Cli, compared: Compared, flags: DiffFlags) -> Result {
         if cli.flags.json {
             return cli.print(&page, View::default());
         }
-        let mut output = Output { stream: stdout, text: String::new() };
+        let mut output = Output { is_terminal: stdout.is_terminal, pieces: Vec::new() };
         page.files.iter().for_each(|file| if stat { output.summary(file) } else { output.file(file) });
-        stdout.send(output.text.as_bytes())?;
-        written += output.text.len();
+        let text = output.text(stdout.has_colour);
+        stdout.send(text.as_bytes())?;
+        written += text.len();
         selection.offset = page.next_offset.filter(|_| written < stdout.max_bytes);
         if selection.offset.is_none() {
             return cli.note(&totals(&page));
@@ -104,7 +105,7 @@ pub async fn show(cli: &Cli, compared: Compared, flags: DiffFlags) -> Result {
     }
 }
 
-fn totals(Diff { changed_files, additions, deletions, .. }: &Diff) -> String {
+pub fn totals(Diff { changed_files, additions, deletions, .. }: &Diff) -> String {
     match changed_files {
         0 => "No changes.".into(),
         1 => format!("1 file changed: +{additions} -{deletions}"),
@@ -112,21 +113,40 @@ fn totals(Diff { changed_files, additions, deletions, .. }: &Diff) -> String {
     }
 }
 
-/// Only text with nothing unseen in it goes in, so it is safe for a terminal.
-struct Output<'a> {
-    stream: &'a Stream,
-    text: String,
+/// A file's diff as a terminal shows it. Each line feed is a piece of its own.
+pub fn styled_file(file: &FileDiff) -> Vec<(Style, String)> {
+    let mut output = Output { is_terminal: true, pieces: Vec::new() };
+    output.file(file);
+    output.pieces
 }
 
-impl Output<'_> {
+/// Only text with nothing unseen in it goes in, so it is safe for a terminal.
+struct Output {
+    is_terminal: bool,
+    pieces: Vec<(Style, String)>,
+}
+
+impl Output {
     fn add(&mut self, style: Style, text: &str) {
-        let style = if self.stream.has_colour { style } else { PLAIN };
-        let _ = write!(self.text, "{style}{text}{style:#}");
+        self.pieces.push((style, text.to_owned()));
+    }
+
+    fn end_line(&mut self) {
+        self.add(PLAIN, "\n");
+    }
+
+    fn text(&self, has_colour: bool) -> String {
+        let mut text = String::new();
+        for (style, piece) in &self.pieces {
+            let style = if has_colour { *style } else { PLAIN };
+            let _ = write!(text, "{style}{piece}{style:#}");
+        }
+        text
     }
 
     fn summary(&mut self, file: &FileDiff) {
-        let gap = if self.stream.is_terminal { "  " } else { "\t" };
-        let width = if self.stream.is_terminal { "modified".len() } else { 0 };
+        let gap = if self.is_terminal { "  " } else { "\t" };
+        let width = if self.is_terminal { "modified".len() } else { 0 };
         self.add(DIM, &format!("{:width$}{gap}", file.status));
         let renamed = file.old_path.as_deref().map(|old| format!("{} → ", shown_name(old))).unwrap_or_default();
         self.add(BOLD, &format!("{renamed}{}", shown_name(&file.path)));
@@ -135,31 +155,32 @@ impl Output<'_> {
         for remark in file.remark().into_iter().chain((file.omitted == Some(Omission::Binary)).then_some("binary")) {
             self.add(DIM, &format!("{gap}{remark}"));
         }
-        self.text.push('\n');
+        self.end_line();
     }
 
     fn file(&mut self, file: &FileDiff) {
         self.summary(file);
         if file.omitted == Some(Omission::TooLarge) {
-            self.add(DIM, "Too large to show here. Name it with --path, or use --patch.\n");
+            self.add(DIM, "Too large to show here. Name it with --path, or use --patch.");
+            self.end_line();
         }
         let hunks = file.hunks();
         let last = hunks.last().and_then(|hunk| hunk.lines.last());
         let digits = last.and_then(|line| line.old_number.max(line.new_number)).unwrap_or(0).to_string().len().max(3);
         for hunk in &hunks {
-            if matches!(file.status, FileStatus::Modified | FileStatus::Renamed) || !self.stream.is_terminal {
+            if matches!(file.status, FileStatus::Modified | FileStatus::Renamed) || !self.is_terminal {
                 self.add(HUNK, &shown_name(hunk.header.trim_end()));
-                self.text.push('\n');
+                self.end_line();
             }
             self.hunk(hunk, digits);
         }
-        self.text.push('\n');
+        self.end_line();
     }
 
     fn hunk(&mut self, hunk: &Hunk, digits: usize) {
         let number = |number: Option<u32>| number.map(|number| number.to_string()).unwrap_or_default();
         for (line, pieces) in hunk.lines.iter().zip(hunk.pieces()) {
-            if self.stream.is_terminal {
+            if self.is_terminal {
                 self.add(DIM, &format!("{:>digits$} {:>digits$} │", number(line.old_number), number(line.new_number)));
             }
             let (style, sign) = match line.kind {
@@ -176,9 +197,10 @@ impl Output<'_> {
                 };
                 self.add(style, &piece.text);
             }
-            self.text.push('\n');
+            self.end_line();
             if line.lacks_newline {
-                self.add(DIM, "\\ No newline at end of file\n");
+                self.add(DIM, "\\ No newline at end of file");
+                self.end_line();
             }
         }
     }

@@ -12,11 +12,12 @@ mod changes;
 mod chat;
 mod clone;
 mod completions;
+mod connect;
 mod connected_apps;
 mod connections;
 mod connectors;
 mod declarations;
-mod diff;
+pub mod diff;
 mod env;
 mod exec;
 mod file_edits;
@@ -42,6 +43,7 @@ mod transcript;
 mod upstream;
 mod whoami;
 
+pub use self::{review::held_call_sections, transcript::newest};
 use crate::{command::Command, needs::REFUSED_BY_NAME};
 
 /// What every module of commands uses.
@@ -68,6 +70,7 @@ const MODULES: &[&[Command]] = &[
     sessions::COMMANDS,
     transcript::COMMANDS,
     chat::COMMANDS,
+    connect::COMMANDS,
     exec::COMMANDS,
     ports::COMMANDS,
     terminals::COMMANDS,

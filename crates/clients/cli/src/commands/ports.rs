@@ -94,8 +94,8 @@ async fn preview(cli: &Cli, ShowPreview { mut words, port, open }: ShowPreview) 
     let Some(Preview { url, note, .. }) = shown else { return Ok(()) };
     note.map_or(Ok(()), |note| cli.note(&note))?;
     if open {
-        let failed = |error| Failure::Failed(format!("Cannot start a browser ({error}). Open the link yourself."));
-        cli.machine().and_then(|_| open::that_detached(&url).map_err(failed))?;
+        let failed = || Failure::Failed("Cannot start a browser here. Open the link yourself.".into());
+        cli.machine()?.browser.as_ref().filter(|browser| browser.open(&url)).ok_or_else(failed)?;
     }
     Ok(())
 }

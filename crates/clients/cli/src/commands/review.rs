@@ -1,6 +1,8 @@
 use beeuni_api::{
     ApprovalId, ProjectId, SessionId, excerpt,
-    review::{AnswerApproval, Approval, GetApproval, ListReview, ReviewId, ReviewItem, ReviewStatus, Verdict},
+    review::{
+        AnswerApproval, Approval, GetApproval, HeldCall, ListReview, ReviewId, ReviewItem, ReviewStatus, Verdict,
+    },
     sessions::{GetSession, SendMessage, WaitKind, Waiting},
 };
 
@@ -130,13 +132,9 @@ async fn show(cli: &Cli, Show { id }: Show) -> Result {
 
 async fn show_approval(cli: &Cli, id: ApprovalId) -> Result {
     cli.show(GetApproval { approval_id: id }, |approval| {
-        let (view, call) = (details(&approval), approval.call);
-        let files = call.attachments.iter().map(|file| {
-            format!("{}  {}  {} bytes  sha256 {}\n", file.filename, file.content_type, file.bytes, file.sha256)
-        });
-        let view = with_section(view, "The caller's reason, in its own words", call.reason.unwrap_or_default());
-        let view = with_section(view, "Attachments", files.collect());
-        let view = with_section(view, "The request, without its credential", call.request);
+        let view = details(&approval);
+        let sections = held_call_sections(approval.call).into_iter();
+        let view = sections.fold(view, |view, (heading, body)| with_section(view, heading, body));
         match approval.status {
             _ if approval.can_approve => view.note(format!("Answer with `beeuni review act {id} approve`, or `deny`.")),
             ReviewStatus::Pending if approval.needs_second_person => {
@@ -188,4 +186,16 @@ async fn answer_approval(cli: &Cli, id: ApprovalId, verdict: Verdict, words: Opt
         if always { done.note("The project's policy allows it from now on.") } else { done }
     })
     .await
+}
+
+/// All that a person judges a call by, under headings. Some may be empty.
+pub fn held_call_sections(call: HeldCall) -> [(&'static str, String); 3] {
+    let files = call.attachments.iter().map(|file| {
+        format!("{}  {}  {} bytes  sha256 {}\n", file.filename, file.content_type, file.bytes, file.sha256)
+    });
+    [
+        ("The caller's reason, in its own words", call.reason.unwrap_or_default()),
+        ("Attachments", files.collect()),
+        ("The request, without its credential", call.request),
+    ]
 }

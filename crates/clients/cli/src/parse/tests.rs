@@ -66,7 +66,7 @@ fn help_lists_only_what_works() {
     let lists = |help: &str, name: &str| help.lines().any(|line| line.starts_with(&format!("  {name} ")));
     let (in_process, in_tool) = (help("", PROCESS), help("", Runner::Tool));
     assert!(lists(&in_process, "login") && lists(&in_tool, "whoami") && lists(&in_tool, "tokens"));
-    assert!(!["apps", "tui"].iter().any(|name| lists(&in_process, name)), "{in_process}");
+    assert!(lists(&in_process, "tui") && !lists(&in_process, "apps"), "{in_process}");
     assert!(!["login", "hosts", "serve", "apps", "env"].iter().any(|name| lists(&in_tool, name)), "{in_tool}");
     assert!(!in_tool.contains("--host"), "{in_tool}");
 }

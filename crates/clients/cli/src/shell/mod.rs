@@ -17,6 +17,7 @@ use self::{keyboard::Keyboard, screen::Screen};
 use crate::{
     context::Cli,
     failure::{Failure, Result},
+    signals::told_to_end,
 };
 
 const HOW_TO_LEAVE: &str = "Type Enter ~ . to leave it running.";
@@ -55,7 +56,7 @@ pub async fn run(cli: &Cli, session_id: SessionId, which: Which) -> Result<Ended
     let exit_code = tokio::select! {
         exit_code = link.keep_up(socket) => exit_code?,
         () = async { _ = left.await; sleep(FAREWELL).await } => None,
-        () = terminated() => return Err(Failure::Exit(143)),
+        code = told_to_end() => return Err(Failure::Exit(code)),
     };
     Ok(Ended { terminal_id, exit_code })
 }
@@ -71,14 +72,6 @@ async fn choose(cli: &Cli, session_id: SessionId, which: Which) -> Result<Termin
     }
     let Size { columns, rows } = own_size();
     Ok(cli.call(OpenTerminal { session_id, columns: Some(columns), rows: Some(rows) }).await?.terminal_id)
-}
-
-async fn terminated() {
-    #[cfg(unix)]
-    if let Ok(mut signals) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        return signals.recv().await.unwrap_or_default();
-    }
-    pending().await
 }
 
 fn own_size() -> Size {
