@@ -274,6 +274,7 @@ types! {
     QueuedMessage { text: String, created_at: Timestamp }
 
     Transcript {
+        title: String,
         status: SessionStatus,
         turn: TurnState,
         /// Oldest first.

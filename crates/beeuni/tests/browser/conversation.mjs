@@ -51,6 +51,7 @@ async function watchAnAnswerThroughACutAndAReload(page) {
   await inspect(page, "session-empty");
   await say(page, "Add up the cart");
   await sees(page, "I am halfway through");
+  await sees(page.getByRole("heading", { level: 1 }), "Add up the cart");
   await say(page, "And then the tax");
   await sees(page.locator(".queued"), "And then the tax");
   await page.locator("summary", { hasText: "sh total.sh" }).click();

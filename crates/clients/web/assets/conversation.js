@@ -4,7 +4,7 @@ import { highlightFences } from "./highlight.js";
 import { announce, find, fragment, parse } from "./page.js";
 
 /**
- * @typedef {{ type: "state", html: string, badge: string, isRunning: boolean, isWorking: boolean }} State
+ * @typedef {{ type: "state", title: string, html: string, badge: string, isRunning: boolean, isWorking: boolean }} State
  * @typedef {{ type: "message" | "draft", html: string } | { type: "result", call: string, html: string } | State} Update
  * @typedef {{ onActivity(): void, onState(state: State): void }} Listener
  */

@@ -15,7 +15,9 @@ if (composer instanceof HTMLFormElement) openOutbox(composer, sessionId);
 
 follow({
   onActivity: () => pane?.noteActivity(),
-  onState({ isRunning, isWorking }) {
+  onState({ title, isRunning, isWorking }) {
+    find(document, "h1", HTMLElement).textContent = title;
+    document.title = `${title} · Beeuni`;
     if (!isWorking && "working" in bench.dataset) pane?.noteActivity();
     bench.toggleAttribute("data-running", isRunning);
     bench.toggleAttribute("data-working", isWorking);

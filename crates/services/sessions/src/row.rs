@@ -99,6 +99,10 @@ impl Row {
         self.phase == Phase::Idle && !self.has_answers
     }
 
+    pub fn title(&self) -> String {
+        self.title.as_deref().unwrap_or("New session").into()
+    }
+
     pub fn agent(&self) -> &str {
         self.agents.first().map_or("", String::as_str)
     }
@@ -203,11 +207,11 @@ impl Sessions {
         let SessionState { status, turn, last_turn_error, waiting_for, .. } = self.state(&row);
         Session {
             url: self.url(&row),
+            title: row.title(),
             agent: row.agent().to_owned(),
             branch: branch_name(row.session_id),
             session_id: row.session_id,
             project_id: row.project_id,
-            title: row.title.unwrap_or_else(|| "New session".into()),
             status,
             turn,
             model: row.model,

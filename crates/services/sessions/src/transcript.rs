@@ -69,8 +69,8 @@ async fn read_transcript(sessions: Arc<Sessions>, call: Call<ReadTranscript>) ->
 
     let queued = if row.queued > 0 { db.all(QUEUED, params![row.session_id]).await? } else { Vec::new() };
     let SessionState { status, turn, last_turn_error, waiting_for, .. } = sessions.state(&row);
-    let last_event_id = row.last_seq.to_string();
-    Ok(Transcript { status, turn, messages, omitted_older, queued, last_turn_error, waiting_for, last_event_id })
+    let (title, last_event_id) = (row.title(), row.last_seq.to_string());
+    Ok(Transcript { title, status, turn, messages, omitted_older, queued, last_turn_error, waiting_for, last_event_id })
 }
 
 /// A record as a message or a tool result.

@@ -53,7 +53,7 @@ impl Relay {
             tokio::time::sleep(DRAFT_PAUSE * pauses.min(30) as u32).await;
         }
         let Some(batch) = self.batches.next().await else { return Ok(None) };
-        let (mut updates, mut is_draft_new) = (Vec::new(), false);
+        let (mut updates, mut is_draft_new, mut is_state_new) = (Vec::new(), false, false);
         for event in batch {
             let Event { id, data } = event?;
             match data {
@@ -67,6 +67,8 @@ impl Relay {
                 }
                 SessionEvent::Message(message) => {
                     self.draft.clear();
+                    // What `state` last read may have come and gone with no event of its own.
+                    is_state_new = true;
                     let html = html(&Messages(slice::from_ref(&message)))?;
                     updates.push(Event { id, data: json!({ "type": "message", "html": html }) });
                 }
@@ -74,12 +76,15 @@ impl Relay {
                     let html = html(&ToolOutput { output: &output, is_error })?;
                     updates.push(Event { id, data: json!({ "type": "result", "call": tool_call_id, "html": html }) });
                 }
-                SessionEvent::State(_) => updates.push(Event { id: None, data: state(&self.visit).await? }),
+                SessionEvent::State(_) => is_state_new = true,
             }
         }
         if is_draft_new {
             let html = Markdown::message(&self.draft).to_string();
             updates.push(Event { id: None, data: json!({ "type": "draft", "html": html }) });
+        }
+        if is_state_new {
+            updates.push(Event { id: None, data: state(&self.visit).await? });
         }
         Ok(Some((updates, self)))
     }
@@ -92,6 +97,7 @@ async fn state(visit: &Visit) -> Result<Value> {
     let now = visit.call(read).await?;
     Ok(json!({
         "type": "state",
+        "title": now.title,
         "html": html(&Footer(&now))?,
         "badge": html(&Badge(&now))?,
         "isRunning": now.status == SessionStatus::Running,
