@@ -62,6 +62,13 @@ impl Install {
         })
     }
 
+    /// Runs grow.py on the database. The server must be stopped.
+    pub async fn grow(&self, arguments: &[&str]) -> Result<()> {
+        let mut grow = Command::new("python3");
+        grow.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/grow.py")).arg(self.folder.path().join("data/beeuni.sqlite"));
+        output(grow.args(arguments)).await.map(drop)
+    }
+
     /// A running server with one project, and a connection to it.
     pub async fn open(&self) -> Result<(Server, Connection, Project)> {
         let server = self.serve()?;

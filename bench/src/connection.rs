@@ -8,6 +8,8 @@ use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 
+use crate::beeuni::{EMAIL, PASSWORD};
+
 pub struct Connection {
     sender: http1::SendRequest<Full<Bytes>>,
     pub headers: HeaderMap,
@@ -56,6 +58,11 @@ impl Connection {
     pub async fn tool(&mut self, name: &str, arguments: Value) -> Result<Value> {
         let result = self.mcp(rpc("tools/call", json!({ "name": name, "arguments": arguments }))).await?;
         Ok(serde_json::from_str(result["content"][0]["text"].as_str().context("no text")?)?)
+    }
+
+    /// Returns the value of the browser's cookie.
+    pub async fn sign_in(&mut self) -> Result<String> {
+        text(&self.post("/v1/auth/sign-in", json!({ "email": EMAIL, "password": PASSWORD })).await?["token"])
     }
 
     /// Starts a session with no turn, and returns its id.

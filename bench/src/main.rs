@@ -13,6 +13,7 @@ mod sandboxes;
 mod scale;
 mod table;
 mod turns;
+mod workspace;
 
 use std::process::ExitCode;
 
@@ -20,8 +21,8 @@ use anyhow::{Result, ensure};
 
 use crate::table::Table;
 
-const GROUPS: [&str; 11] =
-    ["calls", "start", "sessions", "large", "idle", "turns", "commands", "connectors", "adding", "search", "scale"];
+const GROUPS: [&str; 13] =
+    ["calls", "start", "sessions", "large", "idle", "turns", "commands", "pages", "forks", "connectors", "adding", "search", "scale"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
@@ -37,6 +38,8 @@ async fn main() -> Result<ExitCode> {
             "idle" => sandboxes::idle(table).await,
             "turns" => turns::end_of_turn(table).await,
             "commands" => commands::cli(table).await,
+            "pages" => workspace::pages(table).await,
+            "forks" => workspace::forks(table).await,
             "connectors" => connectors::calling(table).await,
             "adding" => connectors::adding(table).await,
             "search" => connectors::searching(table).await,

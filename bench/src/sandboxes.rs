@@ -27,7 +27,7 @@ async fn first_output(connection: &mut Connection, project_id: &str, file: &str)
 }
 
 /// Waits until the server has no child at work, as when it makes a spare checkout.
-async fn until_quiet(server: &Server) {
+pub async fn until_quiet(server: &Server) {
     let mut before = None;
     while before.replace((server.cpu(), server.process_count())) != before {
         sleep(Duration::from_millis(250)).await;

@@ -1,15 +1,13 @@
 //! Lists and pages on a large install, beside one with a hundredth of its data.
 
-use std::process::Command;
-
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 use serde_json::json;
 
 use crate::{
-    beeuni::{EMAIL, Install, PASSWORD},
-    connection::{Connection, text},
-    process::{Server, output},
+    beeuni::Install,
+    connection::Connection,
+    process::Server,
     table::{Table, Target::AtMostTimes, medians, time},
 };
 
@@ -43,17 +41,14 @@ impl Grown {
         let (server, mut connection, project) = install.open().await?;
         let session_id = connection.start_session(&project.id).await?;
         connection.post(&format!("/v1/sessions/{session_id}/stop"), json!({})).await?;
-        let signed_in = connection.post("/v1/auth/sign-in", json!({ "email": EMAIL, "password": PASSWORD })).await?;
+        let cookie = connection.sign_in().await?;
         drop(server);
 
-        let mut grow = Command::new("python3");
-        grow.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/grow.py")).arg(install.folder.path().join("data/beeuni.sqlite"));
-        output(grow.args([sessions.to_string(), audit_records.to_string()])).await?;
-
+        install.grow(&["lists", &sessions.to_string(), &audit_records.to_string()]).await?;
         let server = install.serve()?;
         let mut browser = server.connect("").await?;
         browser.headers.remove("authorization");
-        browser.headers.insert("cookie", format!("beeuni_session={}", text(&signed_in["token"])?).parse()?);
+        browser.headers.insert("cookie", format!("beeuni_session={cookie}").parse()?);
         Ok(Self { browser, project_id: project.id, _server: server, install })
     }
 

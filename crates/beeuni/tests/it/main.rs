@@ -22,4 +22,5 @@ mod registry;
 mod sandbox;
 mod sessions;
 mod store;
+mod trip;
 mod web;

@@ -66,6 +66,8 @@ pub enum Step {
     BreakOff(Reply),
     /// The reply's words, and then silence.
     Stall(Reply),
+    /// The reply's words, and its end once the script has another step.
+    Linger(Reply),
     Fail {
         status: u16,
         message: String,
@@ -217,21 +219,30 @@ async fn answer(wire: Wire, state: Arc<watch::Sender<State>>, request: Request) 
     let step = state.subscribe().wait_for(|state| state.script.len() > number).await.unwrap().script[number].clone();
     let reply = match &step {
         Step::Fail { status, message, retry_after } => return failure(wire, *status, message, *retry_after),
-        Step::Answer(reply) | Step::BreakOff(reply) | Step::Stall(reply) => reply,
+        Step::Answer(reply) | Step::BreakOff(reply) | Step::Stall(reply) | Step::Linger(reply) => reply,
     };
     let [opening, closing] = match wire {
         Wire::Anthropic => anthropic::events(reply, number, &seen.body),
         Wire::Responses => responses::events(reply, number),
         _ => chat::events(reply, number, wire),
     };
-    let events = opening.into_iter().chain(if matches!(step, Step::Answer(_)) { closing } else { Vec::new() });
+    let (mut script, ending) = (state.subscribe(), step.clone());
+    let closing = async move {
+        match ending {
+            Step::BreakOff(_) => return Vec::new(),
+            Step::Stall(_) => std::future::pending().await,
+            Step::Linger(_) => drop(script.wait_for(|state| state.script.len() > number + 1).await),
+            _ => {}
+        }
+        closing
+    };
+    let events = stream::iter(opening).chain(stream::once(closing).flat_map(stream::iter));
     let frames = events.map(|event| match (event["type"].as_str(), event.as_str()) {
         (Some(name), _) => format!("event: {name}\ndata: {event}\n\n"),
         (_, Some(word)) => format!("data: {word}\n\n"),
         _ => format!(": keep-alive\n\ndata: {event}\n\n"),
     });
-    let silence = stream::pending().take(usize::from(matches!(step, Step::Stall(_))));
-    let body = Body::from_stream(stream::iter(frames).map(|frame| Ok(frame.into())).chain(silence));
+    let body = Body::from_stream(frames.map(|frame| Ok(frame.into())));
     http::Response::builder().header("content-type", "text/event-stream").body(body).unwrap()
 }
 
