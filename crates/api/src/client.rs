@@ -6,7 +6,7 @@ use std::sync::{
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 
-use crate::{Operation, Problem, Reply, Request, Response, Spec, audit::Outcome, input};
+use crate::{Body, Operation, Problem, Reply, Request, Response, audit::Outcome, input};
 
 /// Carries a request to the server: over HTTP, or within the process. The request's URI is a path and a query.
 pub trait Transport: Send + Sync {
@@ -77,11 +77,17 @@ impl Client {
 
     /// The successful response as it came, for a client that only passes it on.
     pub async fn call_undecoded<O: Operation>(&self, input: O) -> Result<Response, Problem> {
-        self.exchange(O::SPEC, serde_json::to_value(input)).await
+        self.exchange(input::encode(O::SPEC, serde_json::to_value(input))?).await
     }
 
-    async fn exchange(&self, spec: &Spec, input: serde_json::Result<serde_json::Value>) -> Result<Response, Problem> {
-        let response = self.send(input::encode(spec, input)?).await?;
+    /// Calls an operation whose body is a file's bytes.
+    pub async fn upload<O: Operation>(&self, input: O, content: Body) -> Result<O::Output, Problem> {
+        let request = input::encode(O::SPEC, serde_json::to_value(input))?.map(|_| content);
+        O::Output::from_response(self.exchange(request).await?).await
+    }
+
+    async fn exchange(&self, request: Request) -> Result<Response, Problem> {
+        let response = self.send(request).await?;
         let has_worked = response.status().is_success() || response.status() == StatusCode::SWITCHING_PROTOCOLS;
         if has_worked { Ok(response) } else { Err(Problem::from_response(response).await) }
     }

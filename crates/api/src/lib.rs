@@ -37,6 +37,7 @@ pub mod providers;
 pub mod review;
 pub mod routes;
 pub mod sandbox;
+pub mod sandbox_files;
 pub mod secrets;
 pub mod server;
 pub mod sessions;

@@ -44,6 +44,8 @@ pub struct Spec {
 
 impl Spec {
     pub(crate) const DEFAULT_MAX_BODY_BYTES: usize = 1 << 20;
+    /// As `max_body_bytes`, it makes the operation an upload.
+    pub(crate) const STREAMED: usize = usize::MAX;
 
     pub const fn method(&self) -> &'static str {
         self.methods[0]
@@ -60,7 +62,12 @@ impl Spec {
 
     /// Whether input that is not in the path travels as a JSON body, and not in the query.
     pub fn takes_body(&self) -> bool {
-        matches!(self.method(), "POST" | "PUT" | "PATCH")
+        matches!(self.method(), "POST" | "PUT" | "PATCH") && !self.is_upload()
+    }
+
+    /// Whether the body is a file's bytes, which the handler reads as they come.
+    pub fn is_upload(&self) -> bool {
+        self.max_body_bytes == Self::STREAMED
     }
 
     /// Whether the handler reads the request itself.

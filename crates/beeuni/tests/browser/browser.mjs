@@ -18,8 +18,9 @@ const SCREENS = { wide: { width: 1400, height: 860 }, phone: { width: 360, heigh
 /**
  * Runs `steps` on a new page, and fails on any console error, policy violation or request to another origin.
  * With `relayPort` the browser reaches the server through that port, where a connection may break.
+ * `refused` matches the addresses of calls that the walk expects to be refused.
  */
-export async function walk(steps, { scripts = true, origins = [], relayPort } = {}) {
+export async function walk(steps, { scripts = true, origins = [], relayPort, refused } = {}) {
   const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
   assert(executablePath, "chromium is not on PATH");
   const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
@@ -38,7 +39,7 @@ export async function walk(steps, { scripts = true, origins = [], relayPort } = 
       permissions: ["clipboard-read", "clipboard-write"],
     });
     page.setDefaultTimeout(120_000);
-    const faults = watch(page, [given.url, ...origins]);
+    const faults = watch(page, [given.url, ...origins], refused);
     await steps(page).catch(async (error) => {
       console.error(`At ${page.url()}, which says:\n${await page.innerText("body")}`);
       throw error;
@@ -51,7 +52,7 @@ export async function walk(steps, { scripts = true, origins = [], relayPort } = 
 
 const isPreview = (hostname) => /^\d+-ses-\w+\./.test(hostname);
 
-function watch(page, origins) {
+function watch(page, origins, refused) {
   const faults = [];
   const documents = new Set();
   page.on("request", (request) => {
@@ -61,7 +62,8 @@ function watch(page, origins) {
   });
   page.on("console", (message) => {
     // Chromium logs the status of a page that shows a refusal.
-    const isPageStatus = message.text().includes("status of") && documents.has(message.location().url);
+    const { url } = message.location();
+    const isPageStatus = message.text().includes("status of") && (documents.has(url) || refused?.test(url));
     if (["error", "warning"].includes(message.type()) && !isPageStatus) faults.push(message.text());
   });
   page.on("pageerror", (error) => faults.push(error.message));

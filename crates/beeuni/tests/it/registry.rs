@@ -94,7 +94,8 @@ const MAY_CALL: &[(&str, &str)] = &[
         "author author_app session",
         "SendMessage InterruptSession WakeSession StopSession RenameSession DeleteSession RestoreSession RunCommand \
          FollowJob CancelJob ReadSandboxFile DownloadSandboxFile WriteSandboxFile ListSandboxFiles GlobSandboxFiles \
-         GrepSandboxFiles",
+         GrepSandboxFiles OpenSandboxText SaveSandboxText CombineSandboxText ListSandboxNames MakeSandboxFolder \
+         MoveSandboxFile DeleteSandboxFile UploadSandboxFile UploadSandboxArchive DownloadSandboxArchive",
     ),
     ("author author_app session", "ForkSession ListPorts GetPreview ConnectPort"),
     // Only the author's own browser, which is not among these.

@@ -62,6 +62,7 @@ pub const LOCAL_FOLDER: Need = Need::new("needs a local folder", "Use `run_comma
 pub const LOCAL_COPY: Need = Need::new("saves a local file", "Use `files cat`, or `read_file`.");
 pub const BROWSER: Need = Need::new("would open a browser", "Leave the flag out, and give the person the link.");
 pub const LOCAL_ATTACHMENT: Need = Need::new("needs a local file", "Use `upload_connector_attachment`.");
+pub const LOCAL_FILES: Need = Need::new("needs local files", "Use `read_file`, `write_file` or `run_command`.");
 pub const INTERACTIVE_CHAT: Need =
     Need::new("would open an interactive chat", "Use `start_session` or `send_message`, or add `--prompt \"<text>\"`.")
         .without("prompt");

@@ -48,7 +48,7 @@ impl Prepared {
     }
 }
 
-async fn patiently<T>(wait: Duration, exchange: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+pub(crate) async fn patiently<T>(wait: Duration, exchange: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
     tokio::time::timeout(wait.saturating_add(PATIENCE), exchange).await.unwrap_or_else(|_| {
         Err(Error::Unavailable("The sandbox does not answer. Try again, or stop the session to restart it.".into()))
     })
@@ -61,7 +61,7 @@ async fn finish<T: DeserializeOwned>(mut connection: Connection, content: &[u8])
 }
 
 impl Guest {
-    async fn begin(&self, request: &Request) -> Result<Connection, Error> {
+    pub(crate) async fn begin(&self, request: &Request) -> Result<Connection, Error> {
         Ok(self.0.connect(frame(request)?).await?)
     }
 
@@ -126,11 +126,6 @@ impl Guest {
                 _ => Ok(Some((chunk, rest))),
             }
         }))
-    }
-
-    /// Replaces the file in one step, and returns its full path. A durable write outlasts a power cut.
-    pub async fn write(&self, path: String, content: &[u8], is_durable: bool) -> Result<String, Error> {
-        Ok(self.exchange(Request::Write { path, length: content.len() as u64, is_durable }, content).await?.0)
     }
 
     /// In order of name.

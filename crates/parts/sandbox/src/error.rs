@@ -9,6 +9,9 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Invalid(String),
+    /// A file is not as the caller expected, and was left alone.
+    #[error("{0}")]
+    Changed(String),
     /// The sandbox is out of processes or disk.
     #[error("{0}")]
     Limit(String),

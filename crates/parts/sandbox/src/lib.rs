@@ -1,6 +1,8 @@
 //! Sandboxes: the guest that runs inside one, the protocol that it speaks, and the launcher for this machine.
 
+mod chunks;
 mod client;
+mod client_files;
 mod error;
 #[cfg(target_os = "linux")]
 mod guest;
@@ -13,9 +15,13 @@ pub mod terminal;
 
 use std::net::{Ipv4Addr, SocketAddrV4};
 
+pub use beeuni_archive::Copied;
 pub use client::{Connection, Guest, Prepared};
 pub use error::Error;
-pub use protocol::{Command, Entry, EntryKind, Found, Limits, Listener, Match, Output, Port, Report, Search};
+pub use protocol::{
+    Command, Destination, Entry, EntryKind, FileChange, Found, Limits, Listener, Match, Names, Output, Port, Replaces,
+    Report, Search, Text,
+};
 
 pub const WORKSPACE: &str = "/workspace";
 pub const HOST_NAME: &str = "sandbox";

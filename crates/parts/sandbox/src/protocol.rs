@@ -31,11 +31,33 @@ pub(crate) enum Request {
     Read {
         path: String,
     },
-    /// `length` bytes follow. The answer is the full path.
-    Write {
+    /// Chunks follow. The answer is the full path and the length.
+    Write(Destination),
+    /// The chunks of a tar archive follow.
+    Unpack {
         path: String,
-        length: u64,
-        is_durable: bool,
+        name: Option<String>,
+    },
+    /// The chunks of a tar archive follow the answer.
+    Pack {
+        path: String,
+    },
+    Open {
+        path: String,
+        max_bytes: u64,
+    },
+    Save {
+        path: String,
+        text: Bytes,
+        replaces: Replaces,
+        is_news: bool,
+    },
+    Change {
+        path: String,
+        change: FileChange,
+    },
+    Names {
+        path: String,
     },
     List {
         path: String,
@@ -116,6 +138,47 @@ pub enum EntryKind {
     File { size: u64 },
     Folder,
     Symlink,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Names {
+    pub folders: Vec<String>,
+    pub files: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Destination {
+    pub path: String,
+    pub replaces: Replaces,
+    /// Whether the write outlasts a power cut.
+    pub is_durable: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Replaces {
+    Anything,
+    Nothing,
+    /// Only the file that was opened, with that limit, as this version.
+    Version {
+        version: String,
+        max_bytes: u64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Text {
+    pub content: Bytes,
+    pub version: String,
+    /// It was saved as news, and has not been [seen](FileChange::Seen) since.
+    pub is_news: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum FileChange {
+    MakeFolder,
+    Move { to: String },
+    Delete { is_recursive: bool },
+    Seen,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,7 +9,7 @@ pub struct Call<O: Operation<Requires: Permit>> {
     pub proof: Allowed<O::Requires>,
     pub input: O,
     pub writer: Writer,
-    /// For its headers. Only a raw operation finds the body unread.
+    /// For its headers. Only a raw operation or an upload finds the body unread.
     pub request: Request,
 }
 

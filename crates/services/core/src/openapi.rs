@@ -75,5 +75,8 @@ pub(crate) fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value
         let content = json!({ "application/json": { "schema": schema } });
         operation["requestBody"] = json!({ "required": !required.is_empty(), "content": content });
     }
+    if spec.is_upload() {
+        operation["requestBody"] = json!({ "required": true, "content": { "application/octet-stream": {} } });
+    }
     operation
 }

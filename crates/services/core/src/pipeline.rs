@@ -175,6 +175,10 @@ fn admit_road(spec: &Spec, request: &Request) -> Result<(), Problem> {
         let detail = "This path speaks another protocol, and no tool can call it. `search_api` finds those that can.";
         return Err(Problem::forbidden(detail));
     }
+    if is_tool && spec.is_upload() {
+        let detail = "This route takes a stream of bytes, which no tool can send. Use `write_file`.";
+        return Err(Problem::invalid_input(detail));
+    }
     if spec.credentials == Credentials::Direct && (is_tool || Channel::of(request) != Channel::Network) {
         return Err(Problem::forbidden("No tool or sandbox can sign in or open the web app. Ask a person to do it."));
     }

@@ -30,7 +30,7 @@ pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
 /// Whether a tool has any use for the route.
 fn is_offered(spec: &Spec) -> bool {
     let is_for_tokens = !matches!(spec.credentials, Credentials::Agent | Credentials::Browser);
-    let is_one_exchange = !spec.is_raw() && spec.kind != Kind::Socket;
+    let is_one_exchange = !spec.is_raw() && spec.kind != Kind::Socket && !spec.is_upload();
     is_for_tokens && is_one_exchange && spec.path().starts_with("/v1/") && !spec.path().starts_with("/v1/oauth/")
 }
 

@@ -111,6 +111,7 @@ pub fn problem(error: Error) -> Problem {
     match error {
         Error::NotFound(_) => Problem::not_found(detail),
         Error::Invalid(_) => Problem::invalid_input(detail),
+        Error::Changed(_) => Problem::conflict(detail).with_code(beeuni_api::sandbox_files::FILE_CHANGED),
         Error::Limit(_) => Problem::conflict(detail).with_code("sandbox_limit"),
         Error::Unavailable(_) => Problem::unavailable(detail).with_code("sandbox_unavailable"),
         Error::Lost(_) => Problem::unavailable(detail).with_code("sandbox_stopped"),

@@ -1,4 +1,4 @@
-use beeuni_api::secrets::SetSecrets;
+use beeuni_api::{sandbox_files::SaveSandboxText, secrets::SetSecrets};
 use serde_json::{Value, json};
 
 use super::Rig;
@@ -37,7 +37,7 @@ async fn an_edit_keeps_how_a_file_was_saved_and_a_failed_one_changes_nothing() -
 
     assert!(half_good.starts_with("dos was not changed.\nEdit 2: ") && half_good.contains("2\tb\n"), "{half_good}");
     assert_eq!(rig.run("cat dos; stat -c %a dos; readlink link").await?, "\u{feff}a\r\nmiddle\r\nb\r\n751\ndos\n");
-    assert_eq!(latin, "latin was not changed: it is not UTF-8, at byte 3. Change it with `bash`.");
+    assert_eq!(latin, r#""latin" cannot be edited: it is not UTF-8, at byte 3. Change it with a command."#);
     rig.run(r"printf 'caf\xe9' | cmp - latin && test ! -e absent").await?;
     assert!(absent.contains("absent"), "{absent}");
     assert_eq!([written, found], ["Wrote 2 lines to new/folder/file.", "new/folder/file"]);
@@ -181,5 +181,20 @@ async fn the_projects_own_tools_are_offered_and_their_arguments_stay_data() -> T
     assert_eq!(seen.tools.join(" "), format!("{} lint greet", beeuni_manifest::BUILT_IN_TOOLS));
     let lint = &seen.body["tools"][seen.tools.len() - 2];
     assert_eq!((&lint["description"], &lint["input_schema"]["type"]), (&json!("Lint it."), &json!("object")));
+    rig.finish(model).await
+}
+
+#[tokio::test]
+async fn a_persons_save_is_kept_by_an_edit_and_not_written_over_until_it_has_been_read() -> TestResult {
+    let (rig, model) = Rig::start(Wire::Anthropic, &[]).await?;
+    let (session_id, text) = (rig.session_id, "theirs\nold\n".into());
+    rig.mira.call(SaveSandboxText { session_id, path: "/workspace/notes".into(), text, version: None }).await?;
+    let write = || ("write", json!({ "path": "notes", "content": "all mine\n" }));
+    let calls = [edit("notes", "old", "new"), write(), ("read", json!({ "path": "./notes" })), write(), write()];
+    let [_, refused, read, written, again] = results(&rig, &model, calls).await?;
+
+    assert!(refused.contains("a person has saved it since you last read it"), "{refused}");
+    assert_eq!(read, "1\ttheirs\n2\tnew\n");
+    assert!(written.starts_with("Wrote") && again.starts_with("Wrote"), "{written} {again}");
     rig.finish(model).await
 }

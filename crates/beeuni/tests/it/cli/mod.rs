@@ -12,6 +12,7 @@ macro_rules! assert_prints {
 
 mod accounts;
 mod connectors;
+mod copy;
 mod diffs;
 mod folder;
 mod interactive;

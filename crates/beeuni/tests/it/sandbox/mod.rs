@@ -2,6 +2,7 @@
 
 mod commands;
 mod doctor;
+mod editing;
 mod files;
 mod fork;
 mod isolation;

@@ -6,6 +6,7 @@ pub mod browser;
 mod changes;
 mod consent;
 mod conversation;
+mod files_panel;
 mod projects;
 mod repository;
 mod sign_in;

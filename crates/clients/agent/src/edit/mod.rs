@@ -8,6 +8,7 @@ mod view;
 
 use std::{ops::Range, time::Duration};
 
+use beeuni_api::sandbox_files::MAX_TEXT_BYTES;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use similar::TextDiff;
@@ -15,7 +16,6 @@ pub(crate) use view::View;
 
 use crate::{edit::view::with_lf, text::clip};
 
-pub(crate) const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_EDITS: usize = 100;
 const MAX_FAULTS_SHOWN: usize = 5;
 const MAX_DIFF_BYTES: usize = 4000;
@@ -46,8 +46,8 @@ pub(crate) fn apply(view: &View<'_>, edits: &[Replacement]) -> Result<String, St
             Err(fault) if edits.len() == 1 => return Err(fault),
             Err(fault) => faults.push(format!("Edit {}: {}", at + 1, fault.trim_end())),
         }
-        if added_bytes > MAX_FILE_BYTES {
-            return Err(format!("The edits would write over {MAX_FILE_BYTES} bytes. Use `bash` for that."));
+        if added_bytes > MAX_TEXT_BYTES {
+            return Err(format!("The edits would write over {MAX_TEXT_BYTES} bytes. Use `bash` for that."));
         }
         if faults.len() == MAX_FAULTS_SHOWN {
             break;

@@ -1,7 +1,8 @@
 use beeuni_api::{
     Problem,
     files::{FileContent, Position, TextPage},
-    sandbox::{DownloadSandboxFile, ReadSandboxFile, WriteSandboxFile},
+    sandbox::{ReadSandboxFile, WriteSandboxFile},
+    sandbox_files::{NOT_EDITABLE, OpenSandboxText, OpenedText, SaveSandboxText},
     turn::Image,
 };
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Bench, Output, Tool};
 use crate::{
-    edit::{self, MAX_FILE_BYTES, Replacement},
+    edit::{self, Replacement},
     text::numbered,
 };
 
@@ -81,9 +82,19 @@ impl Tool for Write {
     async fn run(self, bench: &Bench<'_>) -> Result<Output, Problem> {
         let Self { path, content } = self;
         let lines = content.lines().count();
-        let old = match load(bench, &path).await {
-            Err(problem) if ["not_found", NOT_EDITABLE].contains(&&*problem.code) => String::new(),
-            loaded => loaded?,
+        let opened = match open(bench, &path).await {
+            Err(problem) if ["not_found", NOT_EDITABLE].contains(&&*problem.code) => None,
+            opened => Some(opened?),
+        };
+        let (old, version) = match opened {
+            Some(OpenedText { is_news_to_agent: true, text, .. }) if !text.is_empty() => {
+                return Ok(Output::error(format!(
+                    "{path} was not changed: a person has saved it since you last read it. `read` it, and keep what \
+                     they did."
+                )));
+            }
+            Some(OpenedText { text, version, .. }) => (text, Some(version)),
+            None => Default::default(),
         };
         let new = bench.view(&old).await?.rewrite(&content);
         let mut report = format!("Wrote {lines} line{} to {path}", if lines == 1 { "" } else { "s" });
@@ -91,7 +102,12 @@ impl Tool for Write {
             report += &format!(", in place of its {}", old.lines().count());
         }
         report += if new.contains("\r\n") { ". Its line endings are CRLF." } else { "." };
-        save(bench, path, &old, new).await?;
+        refuse_labels(bench, &path, &old, &new).await?;
+        let Bench { client, session_id, .. } = *bench;
+        match version {
+            Some(_) => drop(client.call(SaveSandboxText { session_id, path, text: new, version }).await?),
+            None => drop(client.call(WriteSandboxFile { session_id, path, content: new, encoding: None }).await?),
+        }
         Ok(Output::text(report))
     }
 
@@ -115,14 +131,16 @@ pub(super) struct Edit {
 impl Tool for Edit {
     async fn run(self, bench: &Bench<'_>) -> Result<Output, Problem> {
         let Self { path, edits } = self;
-        let old = load(bench, &path).await?;
+        let OpenedText { text: old, version, .. } = open(bench, &path).await?;
         let before = bench.view(&old).await?;
         let new = match edit::apply(&before, &edits) {
             Ok(new) => new,
             Err(why) => return Ok(Output::error(format!("{path} was not changed.\n{why}"))),
         };
         let report = format!("Edited {path}.\n{}", edit::diff(&before, &bench.view(&new).await?));
-        save(bench, path, &old, new).await?;
+        refuse_labels(bench, &path, &old, &new).await?;
+        let save = SaveSandboxText { session_id: bench.session_id, path, text: new, version: Some(version) };
+        bench.client.call(save).await?;
         Ok(Output::text(report))
     }
 
@@ -140,23 +158,11 @@ impl Tool for Edit {
     }
 }
 
-const NOT_EDITABLE: &str = "not_editable";
-
-async fn load(bench: &Bench<'_>, path: &str) -> Result<String, Problem> {
-    let refuse = |why: String| {
-        Problem::invalid_input(format!("{path} was not changed: {why}. Change it with `bash`.")).with_code(NOT_EDITABLE)
-    };
-    let download = bench.client.call(DownloadSandboxFile { session_id: bench.session_id, path: path.into() }).await?;
-    let bytes = download.0.bytes(MAX_FILE_BYTES).await.map_err(|problem| match &*problem.code {
-        "too_large" => refuse(format!("it is over {MAX_FILE_BYTES} bytes")),
-        _ => problem,
-    })?;
-    let text = String::from_utf8(bytes.into());
-    text.map_err(|error| refuse(format!("it is not UTF-8, at byte {}", error.utf8_error().valid_up_to())))
+async fn open(bench: &Bench<'_>, path: &str) -> Result<OpenedText, Problem> {
+    bench.client.call(OpenSandboxText { session_id: bench.session_id, path: path.into() }).await
 }
 
-async fn save(bench: &Bench<'_>, path: String, old: &str, content: String) -> Result<(), Problem> {
-    // The labels of the file's own secrets have become their values again.
-    bench.refuse_labels(old, &content, &format!("{path} was not changed")).await?;
-    bench.client.call(WriteSandboxFile { session_id: bench.session_id, path, content, encoding: None }).await.map(drop)
+/// The labels of the file's own secrets have become their values again.
+async fn refuse_labels(bench: &Bench<'_>, path: &str, old: &str, new: &str) -> Result<(), Problem> {
+    bench.refuse_labels(old, new, &format!("{path} was not changed")).await
 }

@@ -10,7 +10,7 @@ use super::prelude::*;
 use crate::streams::Stream;
 
 /// As a shell has it.
-const INTERRUPTED: u8 = 130;
+pub(super) const INTERRUPTED: u8 = 130;
 
 commands! {
     /// Run a command in a session's sandbox, and exit with its exit code

@@ -16,6 +16,7 @@ mod connect;
 mod connected_apps;
 mod connections;
 mod connectors;
+mod copy;
 mod declarations;
 pub mod diff;
 mod env;
@@ -74,6 +75,7 @@ const MODULES: &[&[Command]] = &[
     exec::COMMANDS,
     ports::COMMANDS,
     terminals::COMMANDS,
+    copy::COMMANDS,
     files::COMMANDS,
     diff::COMMANDS,
     browse::COMMANDS,

@@ -15,6 +15,7 @@ mod connectors;
 mod consent;
 mod device;
 pub mod error;
+mod files_panel;
 mod first_steps;
 mod keys;
 mod new_project;
@@ -94,6 +95,8 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/{projectId}/branches", repository::branches::show)
             .action("open", repository::branches::open_change)
             .action("push", repository::branches::push_upstream),
+        Page::at("/projects/{projectId}/sessions/{sessionId}/files", files_panel::show)
+            .action("preview", files_panel::preview),
         Page::at("/projects/{projectId}/catalogue", catalogue::show).action("add", catalogue::add),
         Page::at("/projects/{projectId}/catalogue/own", own_connector::show).action("add", own_connector::add),
         Page::at("/projects/{projectId}/connectors", connectors::show),

@@ -1,4 +1,4 @@
-//! Reading, writing and listing files.
+//! Reading and listing files.
 
 use std::{
     fs::{self, File},
@@ -15,7 +15,6 @@ use crate::{Connection, Entry, EntryKind, Error, HOME, WORKSPACE, protocol::send
 /// The files of `/proc` claim to be empty, and some never end.
 const MAX_UNSIZED_BYTES: u64 = 4 << 20;
 const MAX_ENTRIES: usize = 100_000;
-const MAX_LINKS: usize = 40;
 
 pub(super) fn resolve(path: &str) -> PathBuf {
     let path = Path::new(path);
@@ -24,8 +23,12 @@ pub(super) fn resolve(path: &str) -> PathBuf {
     full.components().collect()
 }
 
+pub(super) fn shown(path: &Path) -> String {
+    format!("{:.300}", path.display().to_string().escape_debug().to_string())
+}
+
 pub(super) fn explain(path: &Path, error: &io::Error) -> Error {
-    let path = format!("{:.300}", path.display().to_string().escape_debug().to_string());
+    let path = shown(path);
     Error::Invalid(match error.kind() {
         ErrorKind::NotFound => {
             return Error::NotFound(format!("There is nothing at {path}. List its folder to see what is there."));
@@ -37,6 +40,7 @@ pub(super) fn explain(path: &Path, error: &io::Error) -> Error {
         ErrorKind::NotADirectory | ErrorKind::AlreadyExists => {
             format!("{path} is a file, or is under one, where a folder is needed. Check the path.")
         }
+        ErrorKind::DirectoryNotEmpty => format!("{path} is not empty. Set `recursive` to delete all that is in it."),
         ErrorKind::ReadOnlyFilesystem => format!("{path} is read-only. Write under {WORKSPACE}, ~ or /tmp."),
         ErrorKind::PermissionDenied => format!("The permissions of {path} forbid this. Change them with chmod."),
         ErrorKind::Unsupported => format!("{path} is a pipe, socket or device, and not a file. Use a command on it."),
@@ -44,7 +48,7 @@ pub(super) fn explain(path: &Path, error: &io::Error) -> Error {
     })
 }
 
-fn regular(metadata: fs::Metadata) -> io::Result<fs::Metadata> {
+pub(super) fn regular(metadata: fs::Metadata) -> io::Result<fs::Metadata> {
     match metadata.file_type() {
         kind if kind.is_file() => Ok(metadata),
         kind if kind.is_dir() => Err(ErrorKind::IsADirectory.into()),
@@ -76,51 +80,18 @@ pub(super) async fn send_file(path: &str, mut connection: Connection) -> io::Res
     connection.write_all(&content).await
 }
 
-pub(super) fn write(path: &str, content: impl Read, length: u64, is_durable: bool) -> Result<String, Error> {
-    if path.ends_with('/') {
-        return Err(Error::Invalid(
-            "A path that ends with / names a folder. Add a file's name: its folders are made.".into(),
-        ));
-    }
-    let named = resolve(path);
-    let written = replace(&behind_links(named.clone()), content, length, is_durable);
-    written.map(|()| named.display().to_string()).map_err(|error| explain(&named, &error))
-}
-
-fn behind_links(path: PathBuf) -> PathBuf {
-    (0..MAX_LINKS).fold(path, |path, _| fs::read_link(&path).map(|target| path.with_file_name(target)).unwrap_or(path))
-}
-
-/// A write that fails halfway leaves the old file whole.
-fn replace(path: &Path, content: impl Read, length: u64, is_durable: bool) -> io::Result<()> {
-    let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    match fs::metadata(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
-        old => {
-            draft.as_file().set_permissions(regular(old?)?.permissions())?;
-            rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
-        }
-    }
-    if io::copy(&mut content.take(length), draft.as_file_mut())? < length {
-        return Err(ErrorKind::UnexpectedEof.into());
-    }
-    if !is_durable {
-        return Ok(draft.persist(path).map(drop)?);
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    File::open(folder)?.sync_all()
-}
-
-pub(super) fn list(path: &str) -> Result<Vec<Entry>, Error> {
-    let path = resolve(path);
+pub(super) fn entries_of(folder: &str) -> Result<Vec<fs::DirEntry>, Error> {
+    let path = resolve(folder);
     let listed = fs::read_dir(&path).map_err(|error| explain(&path, &error))?;
-    let mut entries: Vec<_> = listed.flatten().take(MAX_ENTRIES + 1).filter_map(|entry| describe(&entry)).collect();
+    let entries: Vec<_> = listed.flatten().take(MAX_ENTRIES + 1).collect();
     if entries.len() > MAX_ENTRIES {
         return Err(Error::Invalid(format!("This folder has over {MAX_ENTRIES} entries. List it with a command.")));
     }
+    Ok(entries)
+}
+
+pub(super) fn list(path: &str) -> Result<Vec<Entry>, Error> {
+    let mut entries: Vec<_> = entries_of(path)?.iter().filter_map(describe).collect();
     entries.sort_unstable_by(|one, other| one.name.cmp(&other.name));
     Ok(entries)
 }

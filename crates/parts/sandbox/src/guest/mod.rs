@@ -4,6 +4,7 @@
 
 mod attach;
 mod files;
+mod folders;
 mod job;
 mod jobs;
 mod output;
@@ -11,7 +12,9 @@ mod ports;
 mod processes;
 mod search;
 mod terminals;
+mod transfers;
 mod watchdog;
+mod writes;
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -22,7 +25,6 @@ use tokio::{
     net::{TcpListener, TcpStream},
     sync::{Mutex, mpsc},
 };
-use tokio_util::io::SyncIoBridge;
 
 use self::{jobs::Jobs, terminals::Terminals, watchdog::Watchdog};
 use crate::{
@@ -128,18 +130,24 @@ impl Guest {
             Request::List { path } => return reply(connection, blocking(move || files::list(&path)).await?).await,
             Request::Search(asked) => return reply(connection, blocking(move || search::search(&asked)).await?).await,
             Request::Read { path } => return files::send_file(&path, connection).await,
-            Request::Write { path, length, is_durable } => {
-                self.watchdog.before_work().await?;
-                if let Some(reason) = self.watchdog.why_frozen() {
-                    return reply::<()>(connection, Err(Error::Limit(reason))).await;
-                }
-                let mut content = SyncIoBridge::new(connection);
-                let write = move || (files::write(&path, &mut content, length, is_durable), content.into_inner());
-                let (written, connection) = blocking(write).await?;
-                return reply(connection, written).await;
+            Request::Write(to) => return self.receive(connection, move |content| writes::write(&to, content)).await,
+            Request::Unpack { path, name } => {
+                return self.receive(connection, move |archive| transfers::unpack(&path, name, archive)).await;
             }
             Request::Listeners => return reply(connection, blocking(ports::list).await?).await,
             Request::Connect { port } => return ports::connect(port, connection).await,
+            Request::Pack { path } => return transfers::pack(path, connection).await,
+            Request::Open { path, max_bytes } => {
+                return reply(connection, blocking(move || writes::open(&path, max_bytes)).await?).await;
+            }
+            Request::Save { path, text, replaces, is_news } => {
+                return reply(connection, self.writing(move || writes::save(path, &text, replaces, is_news)).await?)
+                    .await;
+            }
+            Request::Change { path, change } => {
+                return reply(connection, blocking(move || folders::change(&path, change)).await?).await;
+            }
+            Request::Names { path } => return reply(connection, blocking(move || folders::names(&path)).await?).await,
             Request::Accept => return self.forward(connection).await,
         };
         let report = report.map(|mut report| {

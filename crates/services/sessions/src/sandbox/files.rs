@@ -2,7 +2,7 @@
 //!
 //! No path or pattern is audited: it can hold a secret, and admins read the log while the session is private.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{io, pin::pin, sync::Arc, time::Duration};
 
 use beeuni_api::{
     Body, Download, Problem, SessionId,
@@ -15,12 +15,13 @@ use beeuni_api::{
         ListSandboxFiles, MAX_WRITE_BYTES, ReadSandboxFile, WriteSandboxFile, WrittenFile,
     },
 };
-use beeuni_core::{Call, Result, Routes};
-use beeuni_sandbox::{Entry, Found, Match, Search};
+use beeuni_core::{Call, Channel, Result, Routes};
+use beeuni_sandbox::{Entry, FileChange, Found, Match, Search};
 use beeuni_sandboxes::problem;
-use futures_util::TryStreamExt;
+use bytes::Bytes;
+use futures_util::{Stream, TryStreamExt};
 
-use super::Sandboxes;
+use super::{Awake, Sandboxes};
 
 /// For passing over the lines before a page.
 const PAGING_TIME: Duration = Duration::from_secs(40);
@@ -33,6 +34,9 @@ pub(super) fn mount(routes: &mut Routes, sandboxes: &Arc<Sandboxes>) {
 async fn read_file(sandboxes: Arc<Sandboxes>, call: Call<ReadSandboxFile>) -> Result<FileContent> {
     let ReadSandboxFile { path, offset, limit, column, .. } = call.input;
     let sandbox = sandboxes.reach(call.proof.session_id).await?;
+    if let Channel::Agent(_) = Channel::of(&call.request) {
+        sandbox.guest.change(path.clone(), FileChange::Seen).await.map_err(problem)?;
+    }
     let mut chunks = pin!(sandbox.guest.read(path.clone()).await.map_err(problem)?);
 
     let mut pager = Pager::new(Window { offset, limit, column });
@@ -44,17 +48,24 @@ async fn read_file(sandboxes: Arc<Sandboxes>, call: Call<ReadSandboxFile>) -> Re
     tokio::time::timeout(PAGING_TIME, paging)
         .await
         .map_err(|_| failed("is too long to read this far into. Use `tail` or `sed` in a command."))?
-        .map_err(|_: std::io::Error| failed("shrank, or its sandbox stopped, while it was read. Read it again."))?;
+        .map_err(|_: io::Error| failed("shrank, or its sandbox stopped, while it was read. Read it again."))?;
     Ok(pager.finish(&path)?)
 }
 
 async fn download_file(sandboxes: Arc<Sandboxes>, call: Call<DownloadSandboxFile>) -> Result<Download> {
     let sandbox = sandboxes.reach(call.proof.session_id).await?;
     let chunks = sandbox.guest.read(call.input.path).await.map_err(problem)?;
-    Ok(Download(Body::from_stream(chunks.map_ok(move |chunk| {
+    Ok(download(sandbox, chunks))
+}
+
+pub(super) fn download<C: Into<Bytes>>(
+    sandbox: Awake,
+    chunks: impl Stream<Item = io::Result<C>> + Send + 'static,
+) -> Download {
+    Download(Body::from_stream(chunks.map_ok(move |chunk| {
         let _awake_until_the_end = &sandbox;
         chunk.into()
-    }))))
+    })))
 }
 
 async fn write_file(sandboxes: Arc<Sandboxes>, call: Call<WriteSandboxFile>) -> Result<WrittenFile> {
@@ -69,8 +80,7 @@ async fn write_file(sandboxes: Arc<Sandboxes>, call: Call<WriteSandboxFile>) -> 
         let detail = format!("The file is over {} MiB. Write it in parts, and join them.", MAX_WRITE_BYTES >> 20);
         return Err(Problem::too_large(detail).into());
     }
-    call.writer.record_before_effect(call.proof.session_id).await?;
-    let sandbox = sandboxes.reach(call.proof.session_id).await?;
+    let sandbox = sandboxes.reach_to_change(call.proof.session_id, &call.writer).await?;
     let path = sandbox.guest.write(path, &content, true).await.map_err(problem)?;
     Ok(WrittenFile { path, bytes: content.len() as u64 })
 }

@@ -4,7 +4,9 @@ mod blank;
 mod commands;
 mod diff;
 mod disks;
+mod editing;
 mod files;
+mod folders;
 mod life;
 mod network;
 mod ports;
@@ -60,6 +62,8 @@ impl Sandboxes {
         push::mount(routes, &sandboxes);
         ports::mount(routes, &sandboxes);
         terminals::mount(routes, &sandboxes);
+        editing::mount(routes, &sandboxes);
+        folders::mount(routes, &sandboxes);
         sandboxes
     }
 
