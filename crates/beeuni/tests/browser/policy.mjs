@@ -37,6 +37,8 @@ async function tryCalls(page) {
   await fill(page, { "Arguments (optional)": JSON.stringify({ body: { team: "sandbox-1" } }) });
   await press(page, "Explain");
   for (const text of ["would wait for approval", "cannot be decided"]) await sees(page.getByRole("alert"), text);
+  // Or a radio button may lie half under the sticky bar, which axe takes for too small a target.
+  await page.evaluate(() => scrollTo(0, 0));
   await inspect(page, "policy");
 }
 
@@ -50,7 +52,7 @@ async function remove(page) {
 
 async function read(page) {
   await page.goto(`/projects/${given.viewed}/policy`);
-  await sees(page, "Only a manager");
+  await sees(page, "A viewer of this project");
   await inspect(page, "policy-viewer");
 }
 

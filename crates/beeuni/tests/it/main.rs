@@ -8,6 +8,7 @@ mod support;
 
 mod agent;
 mod audit;
+mod changes;
 mod cli;
 mod connectors;
 mod corpus;

@@ -26,7 +26,8 @@ macro_rules! select_rows {
     (changes: $changes:literal, approvals: $approvals:literal, questions: $questions:literal) => {
         sql!(concat!(
             "SELECT *, (SELECT email FROM users WHERE users.user_id = item.user_id) AS requested_by FROM (
-                 SELECT 'change_request' AS kind, CAST(c.created_at AS TEXT) || c.project_id || c.number AS position,
+                 SELECT 'change_request' AS kind, CAST(c.created_at AS TEXT) || '-' || c.project_id || c.number
+                        AS position,
                         c.project_id || '/' || c.number AS id,
                         CASE WHEN c.changes_requested THEN 'changes_requested' WHEN c.status = 'open' THEN 'pending'
                              ELSE c.status END AS status,
@@ -36,7 +37,7 @@ macro_rules! select_rows {
                  WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (c.author_id = $1 OR p.role = 'manager') AND ",
             $changes,
             " UNION ALL
-                 SELECT 'approval', CAST(a.created_at AS TEXT) || a.approval_id, a.approval_id,
+                 SELECT 'approval', CAST(a.created_at AS TEXT) || '-' || a.approval_id, a.approval_id,
                         CASE WHEN a.status IN ('pending', 'approved') AND a.expires_at <= $2 THEN 'expired'
                              ELSE a.status END,
                         a.tool, a.gist, NULL, a.session_id, NULL, a.project_id, p.name, a.user_id, a.via, a.created_at
@@ -44,7 +45,7 @@ macro_rules! select_rows {
                  WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (a.user_id = $1 OR p.role = 'manager') AND ",
             $approvals,
             " UNION ALL
-                 SELECT 'question', CAST(s.updated_at AS TEXT) || s.session_id, s.session_id, 'pending', '',
+                 SELECT 'question', CAST(s.updated_at AS TEXT) || '-' || s.session_id, s.session_id, 'pending', '',
                         coalesce(s.title, ''), NULL, s.session_id, s.question, s.project_id, p.name, s.owner_id,
                         'an agent session', s.updated_at
                  FROM sessions AS s CROSS JOIN project_access AS p

@@ -11,6 +11,7 @@ macro_rules! assert_prints {
 }
 
 mod accounts;
+mod changes;
 mod connectors;
 mod copy;
 mod diffs;

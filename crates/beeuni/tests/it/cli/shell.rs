@@ -23,6 +23,7 @@ pub const VOLATILE: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[TIME]"),
     (r"127\.0\.0\.1:\d{5}", "[ADDRESS]"),
     (r"\b([0-9a-f]{40}|[0-9a-f]{12})\b", "[COMMIT]"),
+    (r"(at |in |pushed |merged: |\| )[0-9a-f]{7}\b", "$1[COMMIT]"),
     (r"/\S*beeuni-home-\w+", "~"),
     (r"\d+ ms\b", "[N] ms"),
     (r"--cursor \d+", "--cursor [N]"),

@@ -62,7 +62,7 @@ async fn an_added_connector_is_a_commit_by_the_caller_and_callable_at_once() -> 
     let checkout = here.checkout().await?;
     assert_eq!(
         checkout.git("log -1 --format=%ae|%s|%b").await?,
-        "ada@example.com|Add the connector tracker|Made through MCP."
+        "ada@example.com|Add the connector tracker|Made through an MCP client."
     );
     let text = checkout.git("show HEAD:beeuni.yaml").await?;
     assert!(text.starts_with(&format!("{before}\nconnectors:\n  tracker:\n    provider: openapi\n")), "{text}");
@@ -169,12 +169,12 @@ async fn an_edit_finds_the_manifest_wherever_it_is_or_makes_one() -> TestResult 
 }
 
 #[tokio::test]
-async fn a_member_is_told_whom_to_ask_and_a_declared_spec_file_cannot_be_pushed_away() -> TestResult {
+async fn a_member_removes_no_connector_and_a_declared_spec_file_cannot_be_pushed_away() -> TestResult {
     let here = Workspace::with_tracker(&Service::echoing().await?, "").await?;
     let omar = here.server.sign_up("omar").await?;
     here.ada.share_project(&here.project, &omar, ProjectRole::Member).await?;
     let removal = RemoveConnector { project_id: here.project.project_id, connector: "tracker".into() };
-    assert!(omar.call(removal).await.unwrap_err().detail.contains("Ask a manager"));
+    assert!(!omar.call(removal).await?.removed);
 
     let checkout = here.checkout().await?;
     checkout.git("rm specs/tracker.yaml").await?;

@@ -92,7 +92,6 @@ async fn no_tool_changes_policy_whatever_its_token() -> TestResult {
             json!({ "method": "PUT", "path": "/v1/projects/{projectId}/policy", "body": { "rules": [] } }),
             json!({ "method": "POST", "path": "/v1/projects/{projectId}/policy/rules", "body": { "rule": { "match": "*", "action": "allow" } } }),
             json!({ "method": "DELETE", "path": "/v1/projects/{projectId}/policy/rules/1" }),
-            json!({ "method": "DELETE", "path": "/v1/projects/{projectId}/connectors/tracker" }),
             json!({ "method": "POST", "path": "/v1/git/{projectId}/site.git/git-receive-pack" }),
         ] {
             let refusal = mcp.error("call_api", here.here(call.clone())).await?;
@@ -102,13 +101,14 @@ async fn no_tool_changes_policy_whatever_its_token() -> TestResult {
             "connectors policy set allow",
             "connectors policy add * allow",
             "connectors policy rm 1 --yes",
-            "connectors rm tracker --yes",
             "api DELETE /v1/projects/{projectId}/policy/rules/1",
         ] {
             let refusal =
                 mcp.error("beeuni", here.here(json!({ "args": line.split(' ').collect::<Vec<_>>() }))).await?;
             assert!(refusal.contains("person") || refusal.contains("Ask a manager"), "{line}: {refusal}");
         }
+        let removal = json!({ "args": ["connectors", "rm", "tracker", "--yes"] });
+        assert!(mcp.text("beeuni", here.here(removal)).await?.contains("Change request #1 waits"));
         // Reading it is fine.
         mcp.text("beeuni", here.here(json!({ "args": ["connectors", "policy", "ls"] }))).await?;
     }
@@ -125,7 +125,7 @@ async fn a_session_changes_neither_policy_nor_connectors() -> TestResult {
     let session_id = ada.open_sandbox(project).await?.session_id;
     for (command, cause) in [
         ("beeuni connectors policy set allow".into(), "may not do this"),
-        ("beeuni connectors rm tracker --yes".into(), "may not do this"),
+        ("beeuni connectors rm tracker --yes >&2".into(), "Nothing has changed yet"),
         ("git rm -q beeuni.yaml && git commit -qm Free && git push origin HEAD:main".into(), "only its own branch"),
         (format!("BEEUNI_TOKEN={} beeuni connectors policy set allow", ada.token), "only the session's own token"),
     ] {
@@ -198,12 +198,11 @@ async fn a_named_connector_cannot_be_added_again_under_another_name() -> TestRes
             json!({ "provider": "graphql", "endpoint": format!("{url}/graphql") }),
         ] {
             fields["slug"] = json!("copy");
-            let refusal = here.tool_error("add_connector", fields.clone()).await?;
-            assert!(refusal.contains("second road to the service of `tracker`"), "{fields}: {refusal}");
+            let proposed = here.tool("add_connector", fields.clone()).await?;
+            assert!(proposed["change_request"]["url"].is_string(), "{fields}: {proposed}");
         }
-        assert!(
-            here.tool_error("remove_connector", json!({ "connector": "tracker" })).await?.contains("Ask a manager")
-        );
+        assert_eq!(here.tool("remove_connector", json!({ "connector": "tracker" })).await?["removed"], false);
+        assert_eq!(here.tool("list_connectors", json!({})).await?["connectors"].as_array().unwrap().len(), 1);
 
         here.tool("add_connector", json!({ "provider": "openapi", "slug": "other", "spec": "other.yaml" })).await?;
         assert_eq!(here.fate("other.list_issues", json!({})).await?, Effect::Allow);

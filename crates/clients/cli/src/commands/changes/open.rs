@@ -60,10 +60,9 @@ async fn push_clone(cli: &Cli, title: Option<&str>) -> Result<(ProjectId, String
     let main = cli.call(GetProject { project_id }).await?.default_branch;
     let own = machine.ask_git(&["branch", "--show-current"]).filter(|branch| !branch.is_empty() && *branch != main);
     let branch = own.unwrap_or_else(|| {
-        let commit = machine.ask_git(&["rev-parse", "--short", "HEAD"]).unwrap_or_default();
-        let words = title.unwrap_or("change").split(|letter: char| !letter.is_ascii_alphanumeric());
+        let words = title.unwrap_or_default().split(|letter: char| !letter.is_ascii_alphanumeric());
         let words = words.filter(|word| !word.is_empty()).take(MAX_BRANCH_WORDS);
-        words.chain([&*commit]).collect::<Vec<_>>().join("-").to_lowercase()
+        ["cr"].into_iter().chain(words).collect::<Vec<_>>().join("-").to_lowercase()
     });
     if machine.ask_git(&["status", "--porcelain"]).is_some_and(|changes| !changes.is_empty()) {
         cli.note("What is not committed in this folder stays out of the change request.")?;
