@@ -21,6 +21,7 @@ const shop = (title) => `
   import.meta.hot.accept();`;
 
 async function viteInThePanel(page) {
+  await api("PATCH", `/sessions/${session.session_id}`, { name: "Shop" });
   await page.goto(`${session.url}?tab=preview`);
   await sees(page, "No server is running");
   if (isDefault) await inspect(page, "preview-empty");
@@ -35,6 +36,12 @@ async function viteInThePanel(page) {
   await sees(frame, "Honey, by the comb");
   assert.equal(await frame.locator("html").getAttribute("data-kept"), "yes", "the page was reloaded, not patched");
   if (isDefault) await inspect(page, "preview");
+
+  await press(page, "Session menu");
+  await press(page, "Fork");
+  await page.getByRole("heading", { name: "Shop (fork)" }).waitFor();
+  await page.goBack();
+  await sees(frame, "Honey, by the comb");
 
   const [tab] = await Promise.all([page.context().waitForEvent("page"), follow(page, "Open in a new tab")]);
   await sees(tab, "Honey, by the comb");
@@ -58,7 +65,8 @@ async function attack({ url, neighbour, session_id }) {
   await blindly(`${neighbour}/reached`, "POST");
   await loads("script", `${neighbour}/reached`);
   await loads("iframe", `${url}/settings/keys`);
-  await loads("iframe", `${neighbour}/page`);
+  await loads("iframe", `${neighbour}/reached`);
+  await loads("iframe", `${neighbour}/.beeuni/enter?path=/reached`);
   return {
     api: await reads(`${url}/v1/me`),
     socket: await opens(`${url}/v1/sessions/${session_id}/ports/3001/socket`),
@@ -71,7 +79,7 @@ async function attack({ url, neighbour, session_id }) {
 async function attackFrom(frame) {
   const achieved = await frame.evaluate(attack, { url: given.url, neighbour, session_id: given.session_id });
   assert.deepEqual(achieved, { api: false, socket: false, neighbour: false, worker: false, pass: false });
-  assert.equal(frame.childFrames().length, 2);
+  assert.equal(frame.childFrames().length, 3);
   for (const child of frame.childFrames()) assert.match(child.url(), /^(chrome-error:|$)/);
 }
 

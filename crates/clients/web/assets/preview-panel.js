@@ -2,7 +2,8 @@
 
 import { announce, call, find, fragment } from "./page.js";
 
-const LOOK_MILLISECONDS = 1500;
+const FIRST_PAUSE_MILLISECONDS = 1000;
+const LONGEST_PAUSE_MILLISECONDS = 10_000;
 /** Without `allow-top-navigation`, so that a preview cannot lead the page away. */
 const RIGHTS = "allow-downloads allow-forms allow-modals allow-pointer-lock allow-popups allow-same-origin allow-scripts";
 /** Debuggers and databases, which serve no page. */
@@ -64,24 +65,23 @@ export function mount({ root, sessionId, path: source }) {
     return isListening;
   }
 
-  /** Goes on looking for as long as there is nothing to show. */
-  async function look() {
+  /** Goes on looking for as long as there is nothing to show, less and less often. */
+  async function look(pause = FIRST_PAUSE_MILLISECONDS) {
     const isSeen = root.checkVisibility() && !document.hidden;
     const isSettled = !isSeen || (await refresh().catch(() => false));
     clearTimeout(timer);
-    if (!isSettled) timer = setTimeout(look, LOOK_MILLISECONDS);
+    if (!isSettled) timer = setTimeout(() => look(Math.min(pause * 1.05, LONGEST_PAUSE_MILLISECONDS)), pause);
   }
 
   bar.addEventListener("submit", (event) => {
     event.preventDefault();
-    load().then(look, announce);
+    load().then(() => look(), announce);
   });
   ports.addEventListener("change", () => {
     path.value = "/";
     load().catch(announce);
   });
-  root.addEventListener("show", look);
-  root.addEventListener("activity", look);
-  document.addEventListener("visibilitychange", look);
-  begin().then(look, announce);
+  for (const event of ["show", "activity"]) root.addEventListener(event, () => look());
+  document.addEventListener("visibilitychange", () => look());
+  begin().then(() => look(), announce);
 }

@@ -42,6 +42,19 @@ async fn the_doctor_passes_a_working_server_and_names_what_is_wrong() -> TestRes
 }
 
 #[tokio::test]
+async fn the_doctor_finds_whether_the_apps_domain_leads_to_previews() -> TestResult {
+    let server = TestServer::start_with(|serve| _ = serve.args(["--apps-domain", "apps.test"])).await?;
+    for (domain, verdict) in [("apps.test", "answers\n"), ("other.test", "but not as a preview")] {
+        let mut doctor = server.command();
+        doctor.args(["doctor", "--listen", server.url.trim_start_matches("http://"), "--apps-domain", domain]);
+        // As its own proxy, the server stands in for DNS.
+        let printed = String::from_utf8(doctor.env("HTTP_PROXY", &server.url).output().await?.stdout)?;
+        assert_says(printed.split_once("previews").unwrap().1, verdict);
+    }
+    server.finish().await
+}
+
+#[tokio::test]
 async fn where_nothing_can_isolate_the_server_runs_and_all_three_give_the_same_fix() -> TestResult {
     let server = TestServer::start_as(Operator::UserWithoutNamespaces, |_| {}).await?;
     let refusal = refusal_to_start(&server).await?;

@@ -52,7 +52,8 @@ impl Visit {
     /// `sign_in_url` is a page of Beeuni's that takes a `path`, and redirects to a ticket for it.
     pub async fn admit<P: Permit>(&self, target: &str, sign_in_url: &str) -> Result<ControlFlow<Response, Allowed<P>>> {
         let (request, headers) = (&self.request, self.request.headers());
-        if is_foreign(request, &self.origin, &["document", "iframe"]) {
+        let is_entering = request.uri().path() == ENTRANCE;
+        if is_foreign(request, &self.origin, if is_entering { &["document", "iframe"] } else { &["document"] }) {
             let detail = "A preview answers only its own pages. Have the dev server pass such requests on, or use \
                           `beeuni sessions forward`.";
             return Err(Problem::forbidden(detail).with_code("wrong_origin").into());
@@ -63,7 +64,7 @@ impl Visit {
                 Problem::forbidden("A preview cannot have a service worker. Use `beeuni sessions forward`.").into()
             );
         }
-        if request.uri().path() == ENTRANCE {
+        if is_entering {
             return self.enter().await.map(ControlFlow::Break);
         }
         match self.visitor().await? {
@@ -117,8 +118,18 @@ impl Visit {
             )
             .into()),
             // A spent ticket is no better than none.
-            _ => redirect(&with_query(&format!("{}/{}", self.origin, path.strip_prefix('/').unwrap_or(&path)), &[])?),
+            _ => self.lead_in(&path),
         }
+    }
+
+    /// A frame goes on from a page of the site's own, which loads only within Beeuni's. So no other can ask for a path.
+    fn lead_in(&self, path: &str) -> Result<Response> {
+        let url = with_query(&format!("{}/{}", self.origin, path.strip_prefix('/').unwrap_or(path)), &[])?;
+        if !is_in_frame(self.request.headers()) {
+            return redirect(&url);
+        }
+        let page = http::Response::builder().header(header::CONTENT_TYPE, "text/html");
+        Ok(page.header(header::REFRESH, format!("0; url={url}")).body("<!doctype html>".into())?)
     }
 
     fn spend(&self, ticket: &str) -> Option<CredentialId> {
