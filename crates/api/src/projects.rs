@@ -45,7 +45,7 @@ operation! {
     credentials: Any,
     audit: "project.get",
 
-    /// Rename a project, or change its default model or the protection of its default branch.
+    /// Rename a project. It also changes its default model, or the protection of its default branch.
     UpdateProject: PATCH "/v1/projects/{projectId}",
     input: {
         project_id: ProjectId,

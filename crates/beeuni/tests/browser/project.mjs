@@ -34,6 +34,8 @@ async function renameDeleteAndRestore(page) {
   await press(page, "Rename project");
   await sees(page.getByRole("banner"), name);
   await press(page, "Delete project");
+  // Or a phone's sticky header would cover part of whatever lies at the wide page's scroll position.
+  await page.evaluate(() => scrollTo(0, 0));
   await inspect(page, "project-delete");
   await page.keyboard.press("Escape");
   await confirm(page, "Delete project");

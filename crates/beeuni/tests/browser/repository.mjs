@@ -23,7 +23,7 @@ async function browse(page) {
 
   await follow(page, "Files");
   await page.getByText("Branch:").click({ force: true });
-  await page.keyboard.type("CHECK");
+  await page.locator(".dropdown input:focus").fill("CHECK");
   await inspect(page, "repository-picker");
   await page.keyboard.press("Enter");
   await open(page, "odd");
