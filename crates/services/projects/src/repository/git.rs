@@ -111,6 +111,8 @@ impl Git {
         tokio::spawn(async move { tokio::io::copy(&mut &input[..], &mut stdin).await });
         let ending = async move {
             let status = child.wait().await?;
+            // A failing body drops what the connection has not yet sent, and it sends only when the body waits.
+            tokio::task::yield_now().await;
             if status.success() { Ok(Bytes::new()) } else { Err(io::Error::other(format!("git ended with {status}"))) }
         };
         Ok(Body::from_stream(ReaderStream::with_capacity(stdout, 64 << 10).chain(stream::once(ending))))
