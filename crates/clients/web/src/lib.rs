@@ -7,7 +7,7 @@ mod diff;
 mod fields;
 mod frame;
 mod icon;
-pub mod markdown;
+mod markdown;
 mod pages;
 mod respond;
 mod router;

@@ -114,7 +114,7 @@ async fn through_the_beeuni_tool() -> TestResult {
     let mira = server.sign_up("mira").await?;
     mira.call(model.provider(&mira)).await?;
     second_turn(&model);
-    let mcp = server.mcp(&server.approve_app(&mira, "Editor", Default::default()).await?.access_token);
+    let mcp = server.mcp(&server.approve_app(&mira, "Editor", Default::default()).await?.token);
     let created = mcp.call("beeuni", json!({ "args": ["projects", "create", "shop", "--json"] })).await?;
     let project_id = &created["json"]["project_id"];
     let started = mcp.call("beeuni", json!({ "args": ["sessions", "new", "--json"], "project_id": project_id })).await?;

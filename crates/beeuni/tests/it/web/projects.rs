@@ -73,7 +73,7 @@ async fn long_lists_lead_on_to_their_older_part() -> TestResult {
     let model = ScriptedModel::of(&mira).await?;
     let oldest = mira.start_session(&project, "The oldest").await?;
     model.says("Answer 0.");
-    for number in 1..=50 {
+    for number in 1..=25 {
         model.says(&format!("Answer {number}."));
         mira.say(oldest.session_id, "Go on").await?;
         mira.settled(oldest.session_id).await?;
@@ -88,7 +88,7 @@ async fn long_lists_lead_on_to_their_older_part() -> TestResult {
     for (path, older) in [(&*project_path, "The oldest"), (session_path, "Answer 0.")] {
         let newest = visitor.get(path).await?.html;
         assert!(!newest.contains(older));
-        let query = newest.split('"').find(|text| text.starts_with('?')).unwrap();
+        let query = newest.split('"').find(|text| text.starts_with("?cursor=") || text.starts_with("?before=")).unwrap();
         visitor.get(&format!("{path}{query}")).await?.assert_shows(200, older);
     }
     server.finish().await

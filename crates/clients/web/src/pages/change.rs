@@ -57,7 +57,7 @@ fn path_of(visit: &Visit) -> Result<String> {
 }
 
 fn typed(visit: &Visit, name: &str) -> Option<String> {
-    visit.form.filled(name).map(|text| text.replace("\r\n", "\n"))
+    visit.form.filled(name).map(|_| visit.form.lines(name))
 }
 
 /// Whether a comment is on the same line as the one just before it.

@@ -28,7 +28,7 @@ pub async fn import(visit: Visit) -> Result {
 
 pub async fn set(visit: Visit) -> Result {
     // A browser sends each line break as CRLF, which would spoil a key in PEM.
-    let value = visit.form.text("value").replace("\r\n", "\n");
+    let value = visit.form.lines("value");
     let secrets = [(visit.form.parse("name")?, value.into())].into();
     visit.call(SetSecrets { project_id: visit.project_id()?, secrets }).await?;
     visit.reload()
