@@ -53,9 +53,8 @@ async function review(page) {
   await sees(page.locator("#changes-panel"), "3 files");
   await confirm(page, "Open change request");
   await page.getByRole("link", { name: "#1" }).click();
+  await fill(page, { Comment: given.note });
   await press(page, "Request changes");
-  await fill(page, { "What should change?": given.note });
-  await press(page.getByRole("dialog"), "Request changes");
   await follow(page, "Watch the session");
   await sees(page.getByRole("log"), "The price is on the page");
 

@@ -42,7 +42,8 @@ pub const SPEECH: &str = "M2.5 4a1 1 0 011-1h9a1 1 0 011 1v6a1 1 0 01-1 1h-5l-3 
 pub const UPLOAD: &str = "M8 11V3M4.5 6L8 2.5 11.5 6M3 13.5h10";
 pub const TRASH: &str = "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9";
 pub const TERMINAL: &str = "M3 4.5L6.5 8 3 11.5M8.5 12H13";
-pub const DOTS: &str = "M3 7.5a.5.5 0 100 1 .5.5 0 000-1M8 7.5a.5.5 0 100 1 .5.5 0 000-1M13 7.5a.5.5 0 100 1 .5.5 0 000-1";
+pub const DOTS: &str =
+    "M3 7.5a.5.5 0 100 1 .5.5 0 000-1M8 7.5a.5.5 0 100 1 .5.5 0 000-1M13 7.5a.5.5 0 100 1 .5.5 0 000-1";
 pub const EXPAND: &str = "M9.5 2.5h4v4M13.5 2.5L9 7M6.5 13.5h-4v-4M2.5 13.5L7 9";
 pub const GLOBE: &str = "M8 2a6 6 0 100 12A6 6 0 008 2zM2 8h12M8 2c-3.2 3.3-3.2 8.7 0 12M8 2c3.2 3.3 3.2 8.7 0 12";
 pub const PENCIL: &str = "M2.5 13.5l.7-3L11 2.7l2.3 2.3-7.8 7.8zM9.5 4.2l2.3 2.3";

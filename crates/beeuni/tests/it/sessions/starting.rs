@@ -1,4 +1,5 @@
 use beeuni_api::sessions::{IDEMPOTENCY_KEY, RenameSession, SessionStatus, StartSession};
+use beeuni_db::{Sql, params};
 use futures_util::future::try_join_all;
 
 use super::*;
@@ -123,6 +124,25 @@ async fn a_search_finds_each_word_as_it_is_written_in_a_title_or_a_message_in_an
         assert_eq!(world.list(search(query)).await?, found, "{query}");
     }
     assert!(world.mira.call(search(&"a ".repeat(101))).await.unwrap_err().detail.contains("200 characters"));
+    world.finish().await
+}
+
+#[tokio::test]
+async fn sessions_that_were_stored_before_there_was_a_search_are_found() -> TestResult {
+    let mut world = World::new().await?;
+    let start = StartSession { run_agent: Some(false), ..new_session(&world.project, "Checkout\nRound the Total") };
+    let session_id = world.mira.call(start).await?.session_id;
+    world.server.kill().await?;
+    let tx = world.server.database()?.begin().await?;
+    for undo in ["DROP TABLE session_texts", "DELETE FROM migrations WHERE name = '0011_session_search'"] {
+        tx.execute(Sql(undo), params![]).await?;
+    }
+    tx.commit().await?;
+    world.server.launch().await?;
+
+    for (query, found) in [("checkout total", &[session_id][..]), ("kind", &[])] {
+        assert_eq!(world.list(ListSessions { query: Some(query.into()), ..world.listing() }).await?, found, "{query}");
+    }
     world.finish().await
 }
 

@@ -20,7 +20,10 @@ async fn model_with_first_turn() -> TestResult<ScriptedModel> {
     model.answers(Reply { text: "I will look at what is there first.".into(), ..look });
     let page = Reply::call("write", write("site/index.html", include_str!("index.html")));
     let site = page.and_call("write", write("site/style.css", include_str!("style.css")));
-    model.answers(Reply { text: "There is no site yet. Plain HTML and CSS will do, with no build step.".into(), ..site });
+    model.answers(Reply {
+        text: "There is no site yet. Plain HTML and CSS will do, with no build step.".into(),
+        ..site
+    });
     model.calls("bash", json!({ "command": SERVE })).then(Step::Linger(Reply::text(
         "The page is up on **port 8000**.\n\n- `site/index.html` has the headline and three honeys\n\
          - `site/style.css` fits it to phones too\n\nHave a look, and tell me what to change.",
@@ -76,7 +79,9 @@ async fn in_a_terminal() -> TestResult {
     let shell = Shell::new()?.with("URL", &server.url).with("MODEL_URL", &model.base_url);
     for line in [
         &*format!("echo {token} | beeuni login --host $URL --token-stdin"),
-        &format!("echo {MODEL_KEY} | beeuni providers add local --kind openai --base-url $MODEL_URL --model m --key-stdin"),
+        &format!(
+            "echo {MODEL_KEY} | beeuni providers add local --kind openai --base-url $MODEL_URL --model m --key-stdin"
+        ),
         "beeuni init shop && cd shop && beeuni validate && beeuni ship",
     ] {
         shell.output(line).await?;
@@ -90,14 +95,18 @@ async fn in_a_terminal() -> TestResult {
     terminal.tmux(&["send-keys", "C-d"]).await?;
     terminal.shows("chat ended 0").await?;
 
-    terminal.enter(&format!("clear; export S={session_id}; beeuni sessions shell $S; echo shell ended $?"), "/workspace").await?;
+    terminal
+        .enter(&format!("clear; export S={session_id}; beeuni sessions shell $S; echo shell ended $?"), "/workspace")
+        .await?;
     terminal.enter("echo 'User-agent: *' > site/robots.txt; exit", "shell ended 0").await?;
     let edit = format!("beeuni sessions cp $S:site/index.html . && sed -i 's/Honey for sale/{HEADLINE}/' index.html");
     terminal.enter(&format!("{edit} && beeuni sessions cp index.html $S:site/; echo copied $?"), "copied 0").await?;
     let link = shell.output(&format!("beeuni sessions preview {session_id} 8000")).await?;
     assert!(preview(&server, &token, &link).await?.contains(HEADLINE));
 
-    terminal.enter("clear; beeuni cr open --session $S --title 'Add a landing page'; echo opened $?", "opened 0").await?;
+    terminal
+        .enter("clear; beeuni cr open --session $S --title 'Add a landing page'; echo opened $?", "opened 0")
+        .await?;
     terminal.enter(&format!("beeuni cr request-changes 1 '{NOTE}'; echo asked $?"), "asked 0").await?;
     model.request(6).await?;
     terminal.enter("beeuni sessions wait $S && beeuni cr diff 1 | grep jar", "€9 a jar").await?;
@@ -117,7 +126,8 @@ async fn through_the_beeuni_tool() -> TestResult {
     let mcp = server.mcp(&server.approve_app(&mira, "Editor", Default::default()).await?.token);
     let created = mcp.call("beeuni", json!({ "args": ["projects", "create", "shop", "--json"] })).await?;
     let project_id = &created["json"]["project_id"];
-    let started = mcp.call("beeuni", json!({ "args": ["sessions", "new", "--json"], "project_id": project_id })).await?;
+    let started =
+        mcp.call("beeuni", json!({ "args": ["sessions", "new", "--json"], "project_id": project_id })).await?;
     let with = |args: &[&str]| json!({ "args": args, "session_id": started["json"]["session_id"] });
     let run = async |args: &[&str]| -> TestResult<String> {
         let printed: Value = mcp.call("beeuni", with(args)).await?;
@@ -125,7 +135,8 @@ async fn through_the_beeuni_tool() -> TestResult {
     };
 
     assert!(run(&["chat", "--prompt", PROMPT]).await?.contains("port 8000"));
-    for args in [&["sessions", "shell"][..], &["sessions", "cp", "a", "b"], &["sessions", "forward", "8000"], &["ship"]] {
+    for args in [&["sessions", "shell"][..], &["sessions", "cp", "a", "b"], &["sessions", "forward", "8000"], &["ship"]]
+    {
         assert!(mcp.error("beeuni", with(args)).await?.contains("is refused in this tool"), "{args:?}");
     }
     run(&["sessions", "exec", "echo 'User-agent: *' > site/robots.txt"]).await?;

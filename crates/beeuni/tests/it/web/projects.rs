@@ -88,7 +88,8 @@ async fn long_lists_lead_on_to_their_older_part() -> TestResult {
     for (path, older) in [(&*project_path, "The oldest"), (session_path, "Answer 0.")] {
         let newest = visitor.get(path).await?.html;
         assert!(!newest.contains(older));
-        let query = newest.split('"').find(|text| text.starts_with("?cursor=") || text.starts_with("?before=")).unwrap();
+        let query =
+            newest.split('"').find(|text| text.starts_with("?cursor=") || text.starts_with("?before=")).unwrap();
         visitor.get(&format!("{path}{query}")).await?.assert_shows(200, older);
     }
     server.finish().await

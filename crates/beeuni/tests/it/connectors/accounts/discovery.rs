@@ -1,5 +1,7 @@
 //! An MCP server says where its people sign in, and Beeuni registers itself there.
 
+use beeuni_api::users::{SignIn, session_cookie};
+use http::header::{COOKIE, ORIGIN};
 use serde_json::Value;
 
 use super::*;
@@ -97,7 +99,11 @@ async fn a_public_server_gives_a_url_as_its_client_id_where_it_cannot_register()
         json!({ "registration_endpoint": null, "client_id_metadata_document_supported": true });
     assert_eq!(workspace.declare_server(&issuer.service).await?.oauth.unwrap().client, ClientSource::Missing);
 
-    let browser = workspace.server.browser(&workspace.ada).await?.with_header(http::header::ORIGIN, PUBLIC.parse()?);
+    let sign_in = SignIn { email: workspace.ada.email.clone(), password: PASSWORD.into() };
+    let cookie =
+        format!("{}={}", session_cookie(PUBLIC), workspace.server.anonymous().call(sign_in).await?.token.expose());
+    let browser =
+        workspace.server.anonymous().with_header(COOKIE, cookie.parse()?).with_header(ORIGIN, PUBLIC.parse()?);
     let publish =
         |serve: &mut tokio::process::Command| super::super::allow_loopback(serve.args(["--public-url", PUBLIC]));
     workspace.server.restart_with(publish).await?;
