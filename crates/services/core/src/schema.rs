@@ -22,4 +22,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0011_session_search",
     "0012_logins",
     "0012_changes",
+    "0013_groups",
 };
