@@ -62,6 +62,7 @@ words! {
         PersonalAccessToken = "personal_access_token",
         OauthApp = "oauth_app",
         SessionToken = "session_token",
+        ServiceAccount = "service_account",
     }
 }
 
@@ -85,16 +86,16 @@ pub enum Credentials {
     Agent,
 }
 
-/// Who holds a permission, and so what an operation that needs it must name in its path.
+/// The lowest built-in role that has a permission, and so what an operation that needs it must name in its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holders {
     Everyone,
     Operators,
     Account(AccountRole),
     Project(ProjectRole),
-    /// The session's owner, while they have this role on its project.
+    /// Held on a project, for one's own sessions there.
     Session(ProjectRole),
-    /// The project's managers, and the person for whom the call was made while they have this role.
+    /// Held on a project, for one's own approvals there, and with `approvals.manage` for everyone's.
     Approval(ProjectRole),
 }
 
@@ -178,15 +179,21 @@ macro_rules! permissions {
     (@scope $other:ident) => { Anywhere };
     (@reads reads) => { true };
     (@reads changes) => { false };
-    ($($(#[$doc:meta])* $name:ident = $word:literal, $effect:ident, $holders:ident $(($role:expr))?;)*) => {
+    ($($(#[doc = $doc:literal])* $name:ident = $word:literal, $effect:ident, $holders:ident $(($role:expr))?;)*) => {
         words! {
-            Permission { $($(#[$doc])* $name = $word),* }
+            Permission { $($name = $word),* }
         }
 
         impl Permission {
             pub const fn holders(self) -> Holders {
                 match self {
                     $(Self::$name => Holders::$holders $(($role))?),*
+                }
+            }
+
+            pub const fn description(self) -> &'static str {
+                match self {
+                    $(Self::$name => concat!($($doc),*).trim_ascii()),*
                 }
             }
 
@@ -201,7 +208,7 @@ macro_rules! permissions {
         pub mod can {
             use super::*;
             $(
-                $(#[$doc])*
+                $(#[doc = $doc])*
                 pub struct $name;
 
                 impl Requirement for $name {
@@ -231,6 +238,14 @@ permissions! {
     CreateProjects = "projects.create", changes, Account(AccountRole::Member);
     /// Add and remove people, and change their roles.
     ManageMembers = "members.manage", changes, Account(AccountRole::Admin);
+    /// Make and unmake owners.
+    ManageOwners = "owners.manage", changes, Account(AccountRole::Owner);
+    /// Make groups, and decide who is in them.
+    ManageGroups = "groups.manage", changes, Account(AccountRole::Admin);
+    /// Make and edit custom roles.
+    ManageRoles = "roles.manage", changes, Account(AccountRole::Admin);
+    /// Make service accounts and their tokens.
+    ManageServiceAccounts = "service_accounts.manage", changes, Account(AccountRole::Admin);
     /// Add and remove model providers, and choose the default model.
     ManageProviders = "providers.manage", changes, Account(AccountRole::Admin);
     /// Read the audit log.
@@ -272,8 +287,10 @@ permissions! {
 
     /// See a connector call that is held for approval.
     ReadApproval = "approval.read", reads, Approval(ProjectRole::Viewer);
-    /// Approve or deny it.
+    /// Approve or deny a held call of one's own.
     AnswerApproval = "approval.answer", changes, Approval(ProjectRole::Member);
+    /// See and answer other people's held calls.
+    ManageApprovals = "approvals.manage", changes, Project(ProjectRole::Manager);
 }
 
 /// The part of a person's access that a connected app was given.

@@ -1,7 +1,7 @@
-//! Accounts, and who has which role on them and on their projects.
+//! Accounts, and their members.
 
 use crate::{
-    AccountId, AccountRole, Done, Name, ProjectId, ProjectRole, Timestamp, UserId, can,
+    AccountId, AccountRole, Done, Name, Permission, Timestamp, UserId, can,
     operation::{operation, types},
     users::Email,
 };
@@ -25,7 +25,15 @@ operation! {
 
     /// List an account's members and their roles.
     ListMembers: GET "/v1/accounts/{accountId}/members",
-    input: { account_id: AccountId },
+    input: {
+        account_id: AccountId,
+        /// Only those with this in their address.
+        search: Option<String>,
+        /// 1000 by default, and at most.
+        limit: Option<u32>,
+        /// The `next_cursor` of the page before.
+        cursor: Option<String>,
+    },
     output: MemberList,
     requires: can::ReadAccount,
     credentials: NotSessions,
@@ -46,39 +54,26 @@ operation! {
     requires: can::ManageMembers,
     credentials: NotSessions,
     audit: "member.remove",
+}
 
-    /// List who has access to a project, and with which role.
-    ListAccess: GET "/v1/projects/{projectId}/access",
-    input: { project_id: ProjectId },
-    output: AccessList,
-    requires: can::ReadProject,
-    credentials: NotSessions,
-    audit: "access.list",
-
-    /// Grant a member of the account a role on a project.
-    GrantAccess: POST "/v1/projects/{projectId}/access",
-    input: { project_id: ProjectId, email: Email, role: ProjectRole },
-    output: Access,
-    requires: can::ManageProject,
-    credentials: NotSessions,
-    audit: "access.grant",
-
-    /// Revoke a person's role on a project.
-    RevokeAccess: DELETE "/v1/projects/{projectId}/access/{userId}",
-    input: { project_id: ProjectId, user_id: UserId },
-    output: Done,
-    requires: can::ManageProject,
-    credentials: NotSessions,
-    audit: "access.revoke",
+impl ListMembers {
+    pub fn of(account_id: AccountId) -> Self {
+        Self { account_id, search: None, limit: None, cursor: None }
+    }
 }
 
 types! {
-    Account { account_id: AccountId, name: String, role: AccountRole, created_at: Timestamp }
+    Account {
+        account_id: AccountId,
+        name: String,
+        /// The highest built-in role that the caller's permissions add up to.
+        role: AccountRole,
+        /// What the caller holds on the account, and on all of its projects.
+        permissions: Vec<Permission>,
+        created_at: Timestamp,
+    }
     AccountList { accounts: Vec<Account> }
 
     Member { user_id: UserId, email: String, role: AccountRole }
-    MemberList { members: Vec<Member> }
-
-    Access { user_id: UserId, email: String, role: ProjectRole }
-    AccessList { access: Vec<Access> }
+    MemberList { members: Vec<Member>, next_cursor: Option<String> }
 }

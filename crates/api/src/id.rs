@@ -120,9 +120,11 @@ ids! {
     ConnectorId: "cnr_", "connector", "List them with `beeuni connectors ls`.";
     ConsentId: "con_", "consent", "List connected apps with `beeuni tokens apps ls`.";
     CredentialId: "tok_", "token", "List yours with `beeuni tokens ls`.";
+    GroupId: "grp_", "group", "List them with `beeuni groups ls`.";
     JobId: "job_", "job", "`run_command` gives one for each command, and the newest 200 are kept.";
     ProjectId: "prj_", "project", "List yours with `list_projects` or `beeuni projects ls`.";
     RequestId: "req_", "request", "List recent ones with `beeuni audit ls`.";
+    RoleId: "rol_", "role", "List them with `beeuni roles ls`.";
     SessionId: "ses_", "session", "List yours with `list_sessions` or `beeuni sessions ls`.";
     TerminalId: "trm_", "terminal", "One ends with its shell or its sandbox. `beeuni sessions shell` opens another.";
     UserId: "usr_", "user", "List an account's people with `beeuni members ls`.";

@@ -1,7 +1,7 @@
 //! Projects: hosted git repositories, their settings and their agents.
 
 use crate::{
-    AccountId, Anyone, Done, GitReply, Name, Plaintext, ProjectId, ProjectRole, Timestamp, can,
+    AccountId, Anyone, Done, GitReply, Name, Permission, Plaintext, ProjectId, ProjectRole, Timestamp, can,
     operation::{operation, types},
 };
 
@@ -129,8 +129,10 @@ types! {
         project_id: ProjectId,
         name: String,
         account_id: AccountId,
-        /// The caller's.
+        /// The highest built-in role that one of the caller's roles contains.
         role: ProjectRole,
+        /// All that the caller holds here.
+        permissions: Vec<Permission>,
         /// For `git clone`, with any token as the password.
         git_url: String,
         default_branch: String,

@@ -47,6 +47,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     Connectors::mount(&mut routes, &core, &projects, settings.catalogue, &host)?;
     Sessions::mount(&mut routes, &core, &projects, Arc::new(beeuni_agent::BuiltIn), settings.sessions, &host);
     crate::mcp::mount(&mut routes, &core, &settings.mcp);
+    core.prepare_roles().await?;
     core.open(routes)?;
     core.jobs.start(&data_dir).await?;
 

@@ -21,7 +21,7 @@ async fn each_call_has_one_record_and_no_secret_enters_it() -> TestResult {
 
     let token = mira.call(CreateToken { name: "ci".parse()?, expires_at: None }).await?;
     mira.clone().with_header("x-mcp-tool".parse()?, "forged".parse()?).call(GetMe {}).await?;
-    assert_eq!(status(noor.call(ListMembers { account_id: mira.account_id }).await), 403);
+    assert_eq!(status(noor.call(ListMembers::of(mira.account_id)).await), 403);
 
     let events = mira.call(events_of(mira.account_id)).await?.events;
     let summary: Vec<_> = events.iter().map(|event| (&*event.actor, &*event.action, event.outcome)).collect();

@@ -20,6 +20,7 @@ mod ports;
 mod projects;
 mod providers;
 mod registry;
+mod roles;
 mod sandbox;
 mod sessions;
 mod store;

@@ -117,8 +117,8 @@ async fn an_account_keeps_an_owner_and_only_owners_make_owners() -> TestResult {
     let (first, second) = tokio::join!(mira.call(leave(&mira)), noor.call(leave(&noor)));
     assert_ne!(first.is_ok(), second.is_ok());
     let (stayed, left) = if first.is_ok() { (noor, mira) } else { (mira, noor) };
-    assert_eq!(stayed.call(ListMembers { account_id }).await?.members.len(), 1);
-    assert_eq!(status(left.call(ListMembers { account_id }).await), 403);
+    assert_eq!(stayed.call(ListMembers::of(account_id)).await?.members.len(), 1);
+    assert_eq!(status(left.call(ListMembers::of(account_id)).await), 403);
     server.finish().await
 }
 

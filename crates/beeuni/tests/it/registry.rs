@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use beeuni_api::{
     AccountRole, Body, Client, Narrowing, ProjectRole, SessionId,
-    accounts::{GrantAccess, SetMember},
+    accounts::SetMember,
     audit::{ListAudit, Outcome},
     connectors::CallResult,
     server::GetOpenApi,
@@ -41,7 +41,23 @@ const MAY_CALL: &[(&str, &str)] = &[
         "operator admin browser app",
         "SetMember RemoveMember AddProvider SetProvider TestProvider RemoveProvider SetDefaultModel",
     ),
-    ("READERS browser", "ListAccess"),
+    ("READERS browser", "ListAccess ExplainAccess"),
+    ("PEOPLE browser APPS SESSIONS", "ListPermissions"),
+    (
+        "IN_ACCOUNT browser app read_only_app author_app author_read_only_app",
+        "ListGroups GetGroup ListGroupMembers ListPrincipals ListRoles ListAccountAccess ExplainAccountAccess \
+         ListHeldRoles",
+    ),
+    (
+        "operator admin browser app",
+        "CreateGroup RenameGroup DeleteGroup AddToGroup RemoveGroupMember CreateRole UpdateRole DeleteRole \
+         GrantAccountAccess RevokeAccountAccess",
+    ),
+    (
+        "operator admin browser",
+        "ListServiceAccounts CreateServiceAccount DeleteServiceAccount ListServiceTokens CreateServiceToken \
+         DeleteServiceToken",
+    ),
     ("READERS browser session sibling_session", "DiffRepository DownloadRepositoryPatch"),
     ("author author_app session", "DiffSession DownloadSessionPatch"),
     (
@@ -166,9 +182,7 @@ async fn every_operation_admits_exactly_those_who_may_call_it() -> TestResult {
     for (person, role) in [(manager, Manager), (author, Member), (member, Member), (viewer, Viewer)] {
         operator.share_project(&project, person, role).await?;
     }
-    operator
-        .call(GrantAccess { project_id: other_project.project_id, email: author.email.clone(), role: Manager })
-        .await?;
+    operator.grant(other_project.project_id, author, Manager).await?;
     let session_id = author.open_sandbox(&project).await?.session_id;
     let tracker = "connectors: { tracker: { provider: openapi, spec: tracker.yaml, base_url: 'http://127.0.0.1:1' } }";
     operator.push_files(&project, &[("beeuni.yaml", tracker), ("tracker.yaml", TRACKER)]).await?;

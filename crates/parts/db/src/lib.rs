@@ -18,7 +18,7 @@ use std::path::Path;
 pub use error::{Error, Result};
 #[doc(hidden)]
 pub use inventory;
-pub use list::{Listing, Page};
+pub use list::{Listing, Page, pattern_for};
 pub use migrate::Migration;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;

@@ -13,8 +13,13 @@ pub struct Listing {
 
 pub struct Page<T, K> {
     pub items: Vec<T>,
-    /// The key to pass as `before` for the next page, if there is one.
+    /// The key to pass for the next page, if there is one.
     pub next: Option<K>,
+}
+
+/// Matches whatever has this text in it, with `LIKE … ESCAPE '\'`.
+pub fn pattern_for(text: &str) -> String {
+    format!("%{}%", text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
 }
 
 impl Listing {
@@ -46,6 +51,26 @@ impl Listing {
         self
     }
 
+    /// Keeps the rows whose `column`, which is in lower case, has this text in it.
+    #[must_use]
+    pub fn containing(self, column: &str, text: Option<&str>) -> Self {
+        let Some(text) = text else { return self };
+        // SQLite refuses a long pattern, and no name is this long.
+        let text: String = text.trim().to_lowercase().chars().take(1000).collect();
+        self.require(&format!(r"{column} LIKE $ ESCAPE '\'"), pattern_for(&text))
+    }
+
+    /// Up to `limit` rows whose unique column `key` is above `after`, lowest first.
+    pub async fn ascending<T: DeserializeOwned, K: Serialize + DeserializeOwned>(
+        self,
+        db: &impl Query,
+        key: &'static str,
+        after: Option<K>,
+        limit: u32,
+    ) -> Result<Page<T, K>> {
+        self.filter(&format!("{key} >"), after).page(db, key, "ASC", limit).await
+    }
+
     /// Up to `limit` rows whose unique column `key` is below `before`, highest first.
     pub async fn newest<T: DeserializeOwned, K: Serialize + DeserializeOwned>(
         self,
@@ -54,8 +79,18 @@ impl Listing {
         before: Option<K>,
         limit: u32,
     ) -> Result<Page<T, K>> {
-        let Self { mut text, params } = self.filter(&format!("{key} <"), before);
-        let _ = write!(text, " ORDER BY {key} DESC LIMIT {}", u64::from(limit) + 1);
+        self.filter(&format!("{key} <"), before).page(db, key, "DESC", limit).await
+    }
+
+    async fn page<T: DeserializeOwned, K: DeserializeOwned>(
+        self,
+        db: &impl Query,
+        key: &'static str,
+        order: &'static str,
+        limit: u32,
+    ) -> Result<Page<T, K>> {
+        let Self { mut text, params } = self;
+        let _ = write!(text, " ORDER BY {key} {order} LIMIT {}", u64::from(limit) + 1);
         let mut rows = db.rows(&text, params).await?;
 
         let limit = limit as usize;

@@ -3,8 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use beeuni_api::{
-    AccountId, AccountRole, ApprovalId, CredentialKind, Credentials, Holders, McpTool, Permission, Permit, Place,
-    Problem, ProjectId, ProjectRole, Request, Scope, SessionId, Timestamp, UserId,
+    AccountId, ApprovalId, CredentialKind, Credentials, Holders, McpTool, Permission, Permit, Place, Problem,
+    ProjectId, ProjectRole, Request, Scope, SessionId, Timestamp, UserId,
 };
 use beeuni_db::{Query, Sql, params, sql};
 use serde::Deserialize;
@@ -46,6 +46,12 @@ impl Caller {
             None => role,
         }
     }
+
+    /// Whether this credential keeps a permission that its user holds on a project.
+    pub fn keeps(&self, permission: Permission) -> bool {
+        let is_a_managers = permission.least_project_role() == Some(ProjectRole::Manager);
+        (!self.read_only || permission.only_reads()) && (self.session_id.is_none() || !is_a_managers)
+    }
 }
 
 /// Where a call points, and how the caller stands there.
@@ -54,8 +60,9 @@ pub(crate) struct Standing {
     account_id: Option<AccountId>,
     project_id: Option<ProjectId>,
     session_id: Option<SessionId>,
-    account_role: Option<AccountRole>,
-    project_role: Option<ProjectRole>,
+    /// Whether one of their roles there has the permission.
+    is_held: bool,
+    manages_approvals: Option<bool>,
     owner_id: Option<UserId>,
     parent_id: Option<SessionId>,
     project_deleted_at: Option<Timestamp>,
@@ -79,6 +86,7 @@ impl Core {
     ) -> Result<Allowed<P>> {
         self.audit.has_room()?;
         writer.identify(caller.clone());
+        self.expire_roles_if_due().await?;
         let standing = self.standing(&caller, P::NEEDED, target).await?;
         writer.locate(standing.place());
         standing.permits(&caller, P::NEEDED)?;
@@ -106,23 +114,29 @@ impl Core {
     pub(crate) async fn standing(&self, caller: &Caller, permission: Permission, target: &str) -> Result<Standing> {
         const ACCOUNT: Sql = sql!(
             "SELECT account_id,
-                    (SELECT role FROM account_members WHERE account_id = $1 AND user_id = $2) AS account_role
+                    EXISTS (SELECT 1 FROM account_permissions
+                            WHERE account_id = $1 AND user_id = $2 AND permission = $3) AS is_held
              FROM accounts WHERE account_id = $1"
         );
         const PROJECT: Sql = sql!(
             "SELECT account_id, project_id, deleted_at AS project_deleted_at,
-                    (SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2) AS project_role
+                    EXISTS (SELECT 1 FROM project_permissions
+                            WHERE project_id = $1 AND user_id = $2 AND permission = $3) AS is_held
              FROM projects WHERE project_id = $1"
         );
         const SESSION: Sql = sql!(
             "SELECT p.account_id, p.project_id, s.session_id, s.owner_id, s.parent_id,
                     p.deleted_at AS project_deleted_at, s.deleted_at AS session_deleted_at,
-                    (SELECT role FROM project_access WHERE project_id = s.project_id AND user_id = $2) AS project_role
+                    EXISTS (SELECT 1 FROM project_permissions
+                            WHERE project_id = s.project_id AND user_id = $2 AND permission = $3) AS is_held
              FROM sessions AS s JOIN projects AS p ON p.project_id = s.project_id WHERE s.session_id = $1"
         );
         const APPROVAL: Sql = sql!(
             "SELECT p.account_id, p.project_id, a.session_id, a.user_id AS owner_id, p.deleted_at AS project_deleted_at,
-                    (SELECT role FROM project_access WHERE project_id = a.project_id AND user_id = $2) AS project_role
+                    EXISTS (SELECT 1 FROM project_permissions
+                            WHERE project_id = a.project_id AND user_id = $2 AND permission = $3) AS is_held,
+                    EXISTS (SELECT 1 FROM project_permissions WHERE project_id = a.project_id AND user_id = $2
+                            AND permission = 'approvals.manage') AS manages_approvals
              FROM approvals AS a JOIN projects AS p ON p.project_id = a.project_id WHERE a.approval_id = $1"
         );
         let (statement, absent) = match permission.holders() {
@@ -132,7 +146,7 @@ impl Core {
             Holders::Session(_) => (SESSION, target.parse::<SessionId>()?.not_found()),
             Holders::Approval(_) => (APPROVAL, target.parse::<ApprovalId>()?.not_found()),
         };
-        Ok(self.db.recall(statement, params![target, caller.user_id]).await?.pop().ok_or(absent)?)
+        Ok(self.db.recall(statement, params![target, caller.user_id, permission]).await?.pop().ok_or(absent)?)
     }
 }
 
@@ -170,8 +184,9 @@ impl Standing {
         match holders {
             Holders::Everyone => None,
             Holders::Operators => (!caller.is_operator).then(|| "Ask this server's operator.".into()),
-            Holders::Account(least) => (self.account_role < Some(least))
-                .then(|| format!("Ask an owner of the account for the role `{least}` on it.")),
+            Holders::Account(least) => {
+                (!self.is_held).then(|| format!("Ask an owner of the account for the role `{least}` on it."))
+            }
             Holders::Project(least) => self.role_obstacle(caller, least),
             Holders::Session(least) => self.role_obstacle(caller, least).or_else(|| self.privacy_obstacle(caller)),
             Holders::Approval(least) => self.role_obstacle(caller, least).or_else(|| self.approval_obstacle(caller)),
@@ -179,7 +194,7 @@ impl Standing {
     }
 
     fn role_obstacle(&self, caller: &Caller, least: ProjectRole) -> Option<String> {
-        if self.project_role < Some(least) {
+        if !self.is_held {
             return Some(format!("Ask a manager of the project for the role `{least}` on it."));
         }
         (caller.effective_role(least) < least).then(|| "A session has at most a member's access. Ask a person.".into())
@@ -197,7 +212,7 @@ impl Standing {
         if caller.session_id.is_some() {
             return (caller.session_id != self.session_id).then(|| "A session sees only its own approvals.".into());
         }
-        let is_theirs = self.owner_id == Some(caller.user_id) || self.project_role == Some(ProjectRole::Manager);
+        let is_theirs = self.owner_id == Some(caller.user_id) || self.manages_approvals == Some(true);
         (!is_theirs).then(|| "An approval is for the person whose call it holds, and the project's managers.".into())
     }
 }

@@ -62,6 +62,7 @@ impl NewCredential<'_> {
             CredentialKind::PersonalAccessToken => "beeuni_pat_",
             CredentialKind::OauthApp => "beeuni_oat_",
             CredentialKind::SessionToken => SESSION_TOKEN_PREFIX,
+            CredentialKind::ServiceAccount => "beeuni_sa_",
         });
         let (hash, projects, read_only) = (hash(token.expose()), narrowing.project_ids.map(Json), narrowing.read_only);
         let row = params![

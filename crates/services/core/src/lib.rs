@@ -8,11 +8,14 @@ mod clock;
 pub mod credentials;
 mod embedder;
 mod error;
+pub mod handing_out;
 mod jobs;
 mod meta;
 mod openapi;
 mod pipeline;
+pub mod principals;
 mod registry;
+mod roles;
 mod routes;
 mod schema;
 mod self_wakes;
@@ -34,6 +37,7 @@ pub use embedder::{Embedder, ModelSource};
 pub use error::{Error, Result};
 pub use jobs::{APPROVAL_ANSWERED, Job, JobKind, Jobs};
 pub use registry::Routes;
+pub use roles::{ACCESS_CHANGED, ROLE_CHANGED};
 pub use schema::MIGRATIONS;
 pub use signals::{Signals, Subscription};
 pub use transport::Channel;
@@ -42,6 +46,7 @@ pub use vault::Vault;
 use crate::{
     audit::AuditLog,
     registry::Registry,
+    roles::Expiries,
     sites::{Sites, Tickets},
 };
 
@@ -59,6 +64,7 @@ pub struct Core {
     pub public_url: String,
     pub sites: Sites,
     tickets: Tickets,
+    expiries: Expiries,
     registry: OnceLock<Registry>,
 }
 
@@ -86,6 +92,7 @@ impl Core {
             public_url,
             sites,
             tickets: Tickets::default(),
+            expiries: Expiries::default(),
             registry: OnceLock::new(),
         })
     }

@@ -119,6 +119,7 @@ impl Core {
         writer.identify(caller.clone());
         request.extensions().get().inspect(|tool| McpTool::note_audited(tool));
 
+        self.expire_roles_if_due().await?;
         let field = field_of_placeholder(permission.holders().placeholder().trim_matches(['{', '}']));
         let target = path.iter().find(|(name, _)| *name == field).map_or("", |(_, value)| value);
         let standing = self.standing(&caller, permission, target).await?;

@@ -23,4 +23,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0012_logins",
     "0012_changes",
     "0013_groups",
+    "0014_roles",
 };

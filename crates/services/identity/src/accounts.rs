@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    AccountId, AccountRole, Place, Timestamp, UserId,
+    AccountId, AccountRole, Permission, Place, Timestamp, UserId,
     accounts::{Account, AccountList, CreateAccount, ListAccounts},
 };
 use beeuni_core::{Call, Core, Result, Routes};
@@ -15,11 +15,23 @@ pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
 
 async fn list_accounts(core: Arc<Core>, Call { proof, .. }: Call<ListAccounts>) -> Result<AccountList> {
     const LIST: Sql = sql!(
-        "SELECT account_id, name, role, created_at FROM account_members JOIN accounts USING (account_id)
-         WHERE user_id = $1 ORDER BY account_id"
+        "SELECT account_id, name, created_at FROM accounts
+         WHERE account_id IN (SELECT account_id FROM account_permissions WHERE user_id = $1 AND permission = 'account.read')
+         ORDER BY account_id"
     );
+    const HELD: Sql = sql!("SELECT permission FROM account_permissions WHERE user_id = $1 AND account_id = $2");
     let caller = proof.caller();
-    let accounts = if caller.reaches(None) { core.db.all(LIST, params![caller.user_id]).await? } else { Vec::new() };
+    let rows: Vec<(AccountId, String, Timestamp)> =
+        if caller.reaches(None) { core.db.all(LIST, params![caller.user_id]).await? } else { Vec::new() };
+    let mut accounts = Vec::new();
+    for (account_id, name, created_at) in rows {
+        let mut permissions: Vec<Permission> = core.db.recall(HELD, params![caller.user_id, account_id]).await?;
+        permissions.sort_unstable();
+        permissions.dedup();
+        let role = AccountRole::within(&permissions).unwrap_or(AccountRole::Member);
+        permissions.retain(|permission| caller.keeps(*permission));
+        accounts.push(Account { account_id, name, role, permissions, created_at });
+    }
     Ok(AccountList { accounts })
 }
 
@@ -30,7 +42,14 @@ async fn create_account(core: Arc<Core>, Call { proof, input, writer, .. }: Call
     add_owner(&tx, account_id, proof.caller().user_id).await?;
     writer.locate(Place { account_id: Some(account_id), ..Place::default() });
     tx.commit(account_id).await?;
-    Ok(Account { account_id, name: input.name.to_string(), role: AccountRole::Owner, created_at })
+    let role = AccountRole::Owner;
+    Ok(Account {
+        account_id,
+        name: input.name.to_string(),
+        role,
+        permissions: role.permissions().collect(),
+        created_at,
+    })
 }
 
 pub(crate) async fn insert(tx: &Tx, name: &str, now: Timestamp) -> Result<AccountId> {

@@ -3,18 +3,23 @@
 mod access;
 mod accounts;
 mod attempts;
+mod explain;
+mod groups;
 mod logins;
 mod members;
+pub mod membership;
 mod oauth;
 mod passwords;
+mod roles;
+mod service_accounts;
 mod sign_in;
 mod tokens;
 mod users;
 
 use std::{sync::Arc, time::Duration};
 
-pub use access::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_api::Plaintext;
+pub use beeuni_core::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_core::{Core, Routes, credentials::random_token};
 pub use users::{CreatedUser, create_user_with_token};
 
@@ -43,7 +48,11 @@ impl Identity {
         tokens::mount(routes, core);
         accounts::mount(routes, core);
         members::mount(routes, core);
+        groups::mount(routes, core);
+        roles::mount(routes, core);
         access::mount(routes, core);
+        explain::mount(routes, core);
+        service_accounts::mount(routes, core);
         oauth::mount(routes, core, refresh_grace);
         identity
     }

@@ -3,78 +3,85 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    AccountRole, Done, Problem, UserId,
+    Done, Problem, UserId,
     accounts::{ListMembers, Member, MemberList, RemoveMember, SetMember},
-    can,
+    groups::{ListPrincipals, PrincipalList},
+    page_size,
 };
-use beeuni_core::{Allowed, Call, Core, Result, Routes};
-use beeuni_db::{Query, Sql, Tx, params, sql};
+use beeuni_core::{
+    Call, Core, Result, Routes,
+    handing_out::{self, Holding},
+};
+use beeuni_db::{Listing, Page, Query, Sql, params, sql};
+use serde::de::DeserializeOwned;
 
-use crate::access::announce_role_change;
+use crate::membership;
 
 pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
-    routes.of(core).add(list_members).add(set_member).add(remove_member);
+    routes.of(core).add(list_members).add(set_member).add(remove_member).add(list_principals);
 }
 
-async fn list_members(core: Arc<Core>, Call { proof, .. }: Call<ListMembers>) -> Result<MemberList> {
+/// A page of a list of people, groups or roles, in the order of the unique column `key`.
+pub(crate) async fn page<T: DeserializeOwned>(
+    core: &Core,
+    listing: Listing,
+    key: &'static str,
+    cursor: Option<String>,
+    limit: Option<u32>,
+) -> Result<Page<T, String>> {
+    Ok(listing.ascending(&core.db, key, cursor, page_size(limit, 1000, 1000)).await?)
+}
+
+async fn list_members(core: Arc<Core>, Call { proof, input, .. }: Call<ListMembers>) -> Result<MemberList> {
     const LIST: Sql = sql!(
         "SELECT user_id, email, role FROM account_members AS member JOIN users USING (user_id)
-         WHERE member.account_id = $1 ORDER BY email"
+         WHERE member.account_id = $1"
     );
-    Ok(MemberList { members: core.db.all(LIST, params![proof.account_id]).await? })
+    let listing = Listing::new(LIST, params![proof.account_id]).containing("email", input.search.as_deref());
+    let Page { items, next } = page(&core, listing, "email", input.cursor, input.limit).await?;
+    Ok(MemberList { members: items, next_cursor: next })
+}
+
+async fn list_principals(core: Arc<Core>, Call { proof, input, .. }: Call<ListPrincipals>) -> Result<PrincipalList> {
+    const LIST: Sql = sql!(
+        "SELECT * FROM (SELECT *, folded_name || ' ' || kind AS position FROM principals WHERE account_id = $1) AS found
+         WHERE TRUE"
+    );
+    let listing = Listing::new(LIST, params![proof.account_id]).containing("folded_name", input.search.as_deref());
+    let Page { items, next } = page(&core, listing, "position", input.cursor, input.limit).await?;
+    Ok(PrincipalList { principals: items, next_cursor: next })
 }
 
 async fn set_member(core: Arc<Core>, Call { proof, input, writer, .. }: Call<SetMember>) -> Result<Member> {
     const USER: Sql = sql!("SELECT user_id FROM users WHERE email = $1");
-    const SET: Sql = sql!(
-        "INSERT INTO account_members (account_id, user_id, role) VALUES ($1, $2, $3)
-         ON CONFLICT (user_id, account_id) DO UPDATE SET role = $3"
-    );
-    let SetMember { email, role, .. } = input;
+    let (SetMember { email, role, .. }, account_id) = (input, proof.account_id);
     let tx = writer.begin().await?;
-    let user_id = tx.optional(USER, params![email]).await?.ok_or_else(|| {
+    let user_id: UserId = tx.optional(USER, params![email]).await?.ok_or_else(|| {
         Problem::not_found(format!("{email} has no user here. The operator makes one with `beeuni admin create-user`."))
     })?;
-    guard_owners(&tx, &proof, user_id, Some(role)).await?;
-    tx.execute(SET, params![proof.account_id, user_id, role]).await?;
-    announce_role_change(&core, &tx, user_id).await?;
+    let old_role = membership::role_of(&tx, account_id, user_id).await?;
+    let (given, taken) = ((Some(role), None), (old_role, Some(core.clock.now())));
+    let mut wanted = Vec::new();
+    for (role, until) in [given, taken] {
+        let permissions = role.into_iter().flat_map(|role| role.permissions());
+        wanted.extend(permissions.map(|permission| Holding { permission, project_id: None, until }));
+    }
+    handing_out::require(&*tx, proof.caller(), account_id, wanted).await?;
+    membership::join(&core, &tx, account_id, user_id, role).await?;
     tx.commit(format!("{email} as {role}")).await?;
     Ok(Member { user_id, email: email.to_string(), role })
 }
 
 async fn remove_member(core: Arc<Core>, Call { proof, input, writer, .. }: Call<RemoveMember>) -> Result<Done> {
-    const FROM_ACCOUNT: Sql = sql!("DELETE FROM account_members WHERE account_id = $1 AND user_id = $2");
-    const FROM_PROJECTS: Sql = sql!(
-        "DELETE FROM project_members
-         WHERE user_id = $2 AND project_id IN (SELECT project_id FROM projects WHERE account_id = $1)"
-    );
+    const HELD: Sql = sql!("SELECT permission FROM account_permissions WHERE account_id = $1 AND user_id = $2");
+    let (account_id, user_id, until) = (proof.account_id, input.user_id, Some(core.clock.now()));
     let tx = writer.begin().await?;
-    guard_owners(&tx, &proof, input.user_id, None).await?;
-    if tx.execute(FROM_ACCOUNT, params![proof.account_id, input.user_id]).await? == 0 {
-        return Err(input.user_id.not_found().into());
-    }
-    tx.execute(FROM_PROJECTS, params![proof.account_id, input.user_id]).await?;
-    announce_role_change(&core, &tx, input.user_id).await?;
-    tx.commit(input.user_id).await?;
+    membership::role_of(&tx, account_id, user_id).await?.ok_or_else(|| user_id.not_found())?;
+    // Not their roles on single projects, or anyone could make a project and so be out of reach.
+    let held = tx.all(HELD, params![account_id, user_id]).await?.into_iter();
+    let taken = held.map(|permission| Holding { permission, project_id: None, until }).collect();
+    handing_out::require(&*tx, proof.caller(), account_id, taken).await?;
+    membership::remove(&core, &tx, account_id, user_id).await?;
+    tx.commit(user_id).await?;
     Ok(Done {})
-}
-
-/// Only an owner makes or unmakes an owner, and an account always keeps one.
-async fn guard_owners(
-    tx: &Tx,
-    proof: &Allowed<can::ManageMembers>,
-    user_id: UserId,
-    new_role: Option<AccountRole>,
-) -> Result<()> {
-    const OWNERS: Sql = sql!("SELECT user_id FROM account_members WHERE account_id = $1 AND role = 'owner'");
-    tx.lock(proof.account_id.as_str()).await?;
-    let owners: Vec<UserId> = tx.all(OWNERS, params![proof.account_id]).await?;
-    let will_be_owner = new_role == Some(AccountRole::Owner);
-    if owners.contains(&user_id) != will_be_owner && !owners.contains(&proof.caller().user_id) {
-        return Err(Problem::forbidden("Only an owner can make or unmake an owner. Ask one of them.").into());
-    }
-    if owners == [user_id] && !will_be_owner {
-        return Err(Problem::conflict("An account keeps at least one owner. Make another owner first.").into());
-    }
-    Ok(())
 }

@@ -37,8 +37,9 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     );
     // Owners and admins manage every project without one.
     const MANAGE: Sql = sql!(
-        "INSERT INTO project_members (project_id, user_id, role)
-         SELECT $1, user_id, $4 FROM account_members WHERE account_id = $2 AND user_id = $3 AND role = 'member'"
+        "INSERT INTO role_assignments (project_id, account_id, principal_id, role_id)
+         SELECT $1, account_id, principal_id, $4 FROM principals WHERE account_id = $2 AND principal_id = $3
+         AND NOT EXISTS (SELECT 1 FROM account_members WHERE account_id = $2 AND user_id = $3 AND role <> 'member')"
     );
     let Call { proof, input: CreateProject { name, from, token, .. }, writer, .. } = call;
     let (core, caller, account_id, project_id) =
@@ -72,7 +73,7 @@ async fn create_project(service: Arc<Projects>, call: Call<CreateProject>) -> Re
     require_room(&*tx, account_id, project_id, &name).await?;
     let row = params![project_id, account_id, name, main.branch, main.commit, url, login, core.clock.now()];
     tx.execute(INSERT, row).await?;
-    tx.execute(MANAGE, params![project_id, account_id, caller.user_id, ProjectRole::Manager]).await?;
+    tx.execute(MANAGE, params![project_id, account_id, caller.user_id, ProjectRole::Manager.id()]).await?;
     keep_rows(&tx, project_id, &[], &config, writer.is_by_person()).await?;
     core.jobs.cancel(&tx, PURGE, project_id.as_str()).await?;
     tx.commit(name).await?;

@@ -36,8 +36,10 @@ async fn delete_project(service: Arc<Projects>, Call { proof, writer, .. }: Call
 
 async fn list_deleted(service: Arc<Projects>, call: Call<ListDeletedProjects>) -> Result<DeletedProjectList> {
     const LIST: Sql = sql!(
-        "SELECT project_id, name, account_id, deleted_at FROM project_access
-         WHERE user_id = $1 AND role = 'manager' AND deleted_at > $2 ORDER BY deleted_at DESC"
+        "SELECT project_id, name, account_id, deleted_at FROM projects WHERE project_id IN (
+             SELECT project_id FROM project_permissions
+             WHERE user_id = $1 AND permission = 'project.restore' AND deleted_at > $2)
+         ORDER BY deleted_at DESC"
     );
     let caller = call.proof.caller();
     let rows = service.core.db.all(LIST, params![caller.user_id, service.core.clock.now() - RESTORABLE_FOR]).await?;

@@ -19,23 +19,27 @@ pub(crate) fn mount(routes: &mut Routes, projects: &Arc<Projects>) {
 }
 
 async fn list_projects(service: Arc<Projects>, Call { proof, .. }: Call<ListProjects>) -> Result<ProjectList> {
-    const LIST: Sql =
-        sql!("SELECT project_id, name, account_id, role FROM project_access WHERE user_id = $1 AND deleted_at IS NULL");
+    const LIST: Sql = sql!(
+        "SELECT project_id, name, account_id, project_role AS role FROM project_roles WHERE user_id = $1 AND deleted_at IS NULL"
+    );
     let caller = proof.caller();
     let mut projects: Vec<ProjectSummary> = service.core.db.recall(LIST, params![caller.user_id]).await?;
     projects.retain(|project| caller.reaches(Some(project.project_id)));
     for project in &mut projects {
         project.role = caller.effective_role(project.role);
     }
-    projects.sort_unstable_by(|left, right| (&left.name, left.project_id).cmp(&(&right.name, right.project_id)));
+    // There is a row for each role, and the highest stays.
+    projects.sort_unstable_by(|a, b| (&a.name, a.project_id, b.role).cmp(&(&b.name, b.project_id, a.role)));
+    projects.dedup_by_key(|project| project.project_id);
     Ok(ProjectList { projects })
 }
 
 impl Projects {
     pub(crate) async fn describe(&self, project_id: ProjectId, caller: &Caller) -> Result<Project> {
-        const ROLE: Sql = sql!("SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2");
-        let role: Option<ProjectRole> =
-            self.core.db.by_key().optional(ROLE, params![project_id, caller.user_id]).await?;
+        const ROLES: Sql = sql!("SELECT project_role FROM project_roles WHERE project_id = $1 AND user_id = $2");
+        let roles: Vec<ProjectRole> = self.core.db.recall(ROLES, params![project_id, caller.user_id]).await?;
+        let mut permissions = self.core.permissions_on(caller.user_id, project_id).await?;
+        permissions.retain(|permission| caller.keeps(*permission));
         let row = self.row(project_id).await?;
         let warnings = match self.config(&row).await {
             Ok(config) => config.warnings(),
@@ -48,7 +52,8 @@ impl Projects {
             project_id,
             name,
             account_id,
-            role: caller.effective_role(role.ok_or_else(|| project_id.not_found())?),
+            role: caller.effective_role(roles.into_iter().max().ok_or_else(|| project_id.not_found())?),
+            permissions,
             git_url,
             default_branch,
             main_commit,

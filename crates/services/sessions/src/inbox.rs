@@ -33,24 +33,30 @@ macro_rules! select_rows {
                              ELSE c.status END AS status,
                         c.title, c.branch AS gist, c.number, c.session_id, CAST(NULL AS TEXT) AS question,
                         c.project_id, p.name AS project_name, c.author_id AS user_id, c.via, c.created_at
-                 FROM project_access AS p JOIN change_requests AS c ON c.project_id = p.project_id
-                 WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (c.author_id = $1 OR p.role = 'manager') AND ",
+                 FROM projects AS p JOIN change_requests AS c ON c.project_id = p.project_id
+                 WHERE p.project_id IN (SELECT project_id FROM project_roles WHERE user_id = $1 AND deleted_at IS NULL)
+                   AND (c.author_id = $1 OR EXISTS (SELECT 1 FROM project_permissions WHERE user_id = $1 AND project_id = p.project_id
+                           AND permission = 'main.move')) AND ",
             $changes,
             " UNION ALL
                  SELECT 'approval', CAST(a.created_at AS TEXT) || '-' || a.approval_id, a.approval_id,
                         CASE WHEN a.status IN ('pending', 'approved') AND a.expires_at <= $2 THEN 'expired'
                              ELSE a.status END,
                         a.tool, a.gist, NULL, a.session_id, NULL, a.project_id, p.name, a.user_id, a.via, a.created_at
-                 FROM project_access AS p JOIN approvals AS a ON a.project_id = p.project_id
-                 WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (a.user_id = $1 OR p.role = 'manager') AND ",
+                 FROM projects AS p JOIN approvals AS a ON a.project_id = p.project_id
+                 WHERE p.project_id IN (SELECT project_id FROM project_roles WHERE user_id = $1 AND deleted_at IS NULL)
+                   AND (a.user_id = $1 OR EXISTS (SELECT 1 FROM project_permissions WHERE user_id = $1 AND project_id = p.project_id
+                           AND permission = 'approvals.manage')) AND ",
             $approvals,
             " UNION ALL
                  SELECT 'question', CAST(s.updated_at AS TEXT) || '-' || s.session_id, s.session_id, 'pending', '',
                         coalesce(s.title, ''), NULL, s.session_id, s.question, s.project_id, p.name, s.owner_id,
                         'an agent session', s.updated_at
-                 FROM sessions AS s CROSS JOIN project_access AS p
-                 WHERE s.owner_id = $1 AND s.question IS NOT NULL AND s.deleted_at IS NULL AND p.user_id = $1
-                   AND p.project_id = s.project_id AND p.deleted_at IS NULL AND p.role <> 'viewer' AND ",
+                 FROM sessions AS s CROSS JOIN projects AS p
+                 WHERE s.owner_id = $1 AND s.question IS NOT NULL AND s.deleted_at IS NULL
+                   AND p.project_id = s.project_id AND p.deleted_at IS NULL
+                   AND EXISTS (SELECT 1 FROM project_permissions WHERE user_id = $1 AND project_id = p.project_id
+                           AND permission = 'session.drive') AND ",
             $questions,
             ") AS item WHERE coalesce($3, project_id) LIKE '%' || project_id || '%'"
         ))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    CredentialId, CredentialKind, Narrowing, Plaintext, Problem, ProjectId, ProjectRole, SessionId, UserId,
+    CredentialId, CredentialKind, Narrowing, Permission, Plaintext, Problem, ProjectId, SessionId, UserId,
     sessions::branch_name,
 };
 use beeuni_core::{Core, Result, credentials::NewCredential};
@@ -98,10 +98,7 @@ impl Outfitter {
     }
 
     pub async fn owner_has_access(&self, row: &Row) -> Result<bool> {
-        const ROLE: Sql =
-            sql!("SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2 AND deleted_at IS NULL");
-        let role = self.core.db.by_key().optional(ROLE, params![row.project_id, row.owner_id]).await?;
-        Ok(role >= Some(ProjectRole::Member))
+        Ok(self.core.permissions_on(row.owner_id, row.project_id).await?.contains(&Permission::StartSessions))
     }
 
     async fn locate(&self, session_id: SessionId) -> Result<(Row, ProjectState)> {

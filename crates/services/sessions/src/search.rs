@@ -2,7 +2,7 @@
 
 use beeuni_api::{Problem, keep_start};
 use beeuni_core::Result;
-use beeuni_db::{Listing, Sql, params, sql};
+use beeuni_db::{Listing, Sql, params, pattern_for, sql};
 
 use crate::row::Locked;
 
@@ -36,8 +36,7 @@ pub(crate) fn narrow(listing: Listing, query: &str) -> Result<Listing, Problem> 
     if query.chars().count() > MAX_QUERY_CHARS {
         return Err(Problem::invalid_input(format!("A search takes {MAX_QUERY_CHARS} characters. Use fewer words.")));
     }
-    let literal = folded(query).replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-    Ok(literal.split_whitespace().fold(listing, |listing, word| listing.require(HAS_WORD, format!("%{word}%"))))
+    Ok(folded(query).split_whitespace().fold(listing, |listing, word| listing.require(HAS_WORD, pattern_for(word))))
 }
 
 fn folded(text: &str) -> String {

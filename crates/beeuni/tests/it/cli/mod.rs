@@ -24,6 +24,7 @@ mod projects;
 mod remote_shell;
 mod repository;
 mod review;
+mod roles;
 mod sessions;
 pub mod shell;
 mod ship;

@@ -18,7 +18,7 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What differs from run to run, and what stands for it in snapshots.
 pub const VOLATILE: &[(&str, &str)] = &[
-    (r"beeuni_(pat|oat|ses)_[\w-]{20,}", "[TOKEN]"),
+    (r"beeuni_(pat|oat|ses|sa)_[\w-]{20,}", "[TOKEN]"),
     (r"\b([a-z]{3})_[0-9a-z]{26}\b", "[$1]"),
     (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[TIME]"),
     (r"127\.0\.0\.1:\d{5}", "[ADDRESS]"),

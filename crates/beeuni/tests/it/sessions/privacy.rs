@@ -1,6 +1,6 @@
 use beeuni_api::{
     AccountRole, Narrowing, ProjectRole,
-    accounts::{GrantAccess, RemoveMember, RevokeAccess, SetMember},
+    accounts::{RemoveMember, SetMember},
     sandbox::WriteSandboxFile,
     sessions::{DeleteSession, IDEMPOTENCY_KEY, SendMessage, SessionStatus, StartSession},
     tokens::{CreateToken, DeleteToken},
@@ -69,10 +69,10 @@ async fn losing_access_ends_the_turn_the_stream_and_the_sandbox_and_holds_the_qu
     noah.say(session_id, "More").await?;
     let mut events = noah.call(FollowSession { session_id, after: None }).await?;
 
-    world.mira.call(RevokeAccess { project_id, user_id: noah.user_id }).await?;
+    world.mira.revoke(project_id, &noah).await?;
     assert_eq!(closing_problem(&mut events).await?.status, 403);
 
-    world.mira.call(GrantAccess { project_id, email: noah.email.clone(), role: ProjectRole::Viewer }).await?;
+    world.mira.grant(project_id, &noah, ProjectRole::Viewer).await?;
     let transcript = noah.settled(session_id).await?;
     assert!(turn_error(&transcript).contains("lost access"), "{transcript:?}");
     assert_eq!(transcript.queued.len(), 1);
@@ -96,12 +96,12 @@ async fn each_way_of_losing_the_role_stops_that_persons_sandboxes_though_no_turn
         loss.await?;
         eventually("the stop", async || Ok(!is_left_running(session_id))).await
     };
-    let in_project = |role| mira.call(GrantAccess { project_id, email: noah.email.clone(), role }).map_ok(drop);
+    let in_project = |role| mira.grant(project_id, &noah, role);
     let in_account = |role| mira.call(SetMember { account_id, email: noah.email.clone(), role }).map_ok(drop);
 
     stops(in_project(ProjectRole::Viewer).boxed()).await?;
     in_project(ProjectRole::Member).await?;
-    stops(mira.call(RevokeAccess { project_id, user_id }).map_ok(drop).boxed()).await?;
+    stops(mira.revoke(project_id, &noah).boxed()).await?;
     in_account(AccountRole::Admin).await?;
     stops(in_account(AccountRole::Member).boxed()).await?;
     assert_eq!(kept.map(is_left_running), [true, true]);

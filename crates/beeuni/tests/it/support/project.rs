@@ -9,7 +9,7 @@ use std::{
 use anyhow::ensure;
 use beeuni_api::{
     AccountRole, ProjectRole,
-    accounts::{GrantAccess, SetMember},
+    accounts::SetMember,
     projects::{CreateProject, Project},
 };
 use tempfile::TempDir;
@@ -28,10 +28,8 @@ impl Person {
     /// Adds someone to the project's account as a member, and gives them a role on the project.
     pub async fn share_project(&self, project: &Project, with: &Person, role: ProjectRole) -> TestResult {
         let email = with.email.clone();
-        self.call(SetMember { account_id: project.account_id, email: email.clone(), role: AccountRole::Member })
-            .await?;
-        self.call(GrantAccess { project_id: project.project_id, email, role }).await?;
-        Ok(())
+        self.call(SetMember { account_id: project.account_id, email, role: AccountRole::Member }).await?;
+        Ok(self.grant(project.project_id, with, role).await?)
     }
 
     /// Commits paths with their text to the default branch, and pushes. Returns the commit.

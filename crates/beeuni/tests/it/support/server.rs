@@ -64,17 +64,23 @@ impl TestServer {
     }
 
     async fn start_under(wrapper: Vec<&'static str>, configure: Configure) -> TestResult<Self> {
-        let mut server = Self {
+        let mut server = Self::unlaunched().await?;
+        (server.wrapper, server.configure) = (wrapper, configure);
+        server.launch().await?;
+        Ok(server)
+    }
+
+    /// With nothing stored yet, for a test that puts an older release's data there.
+    pub async fn unlaunched() -> TestResult<Self> {
+        Ok(Self {
             url: "http://127.0.0.1:0".into(),
             setup_link: None,
             folder: TempDir::with_prefix("beeuni-test-")?,
             database_url: create_database().await?,
             process: None,
-            wrapper,
-            configure,
-        };
-        server.launch().await?;
-        Ok(server)
+            wrapper: Vec::new(),
+            configure: Box::new(|_| {}),
+        })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {

@@ -1,6 +1,6 @@
 use beeuni_api::{
-    AccountId, AccountRole, UserId,
-    accounts::{ListMembers, Member, RemoveMember, SetMember},
+    AccountId, AccountRole, Operation, UserId,
+    accounts::{ListMembers, Member, MemberList, RemoveMember, SetMember},
     users::Email,
 };
 
@@ -9,7 +9,11 @@ use super::prelude::*;
 commands! {
     /// List the account's members
     Ls: "members ls" => list,
-    args: {},
+    args: {
+        /// Only those with this in their address
+        #[arg(long)]
+        search: Option<String>,
+    },
     examples: ["members ls"],
 
     /// Add a user of this server to the account
@@ -48,17 +52,40 @@ rows! {
     Member: |member| { "ID" => member.user_id, "Email" => member.email, "Role" => member.role }
 }
 
+/// All the items of a list. `page` asks for what follows a cursor, and `split` gives a reply's items and its cursor.
+pub async fn every_page<O: Operation, T>(
+    cli: &Cli,
+    page: impl Fn(Option<String>) -> O,
+    split: impl Fn(O::Output) -> (Vec<T>, Option<String>),
+) -> Result<Vec<T>> {
+    let (mut all, mut cursor) = (Vec::new(), None);
+    loop {
+        let (items, next) = split(cli.call(page(cursor)).await?);
+        all.extend(items);
+        if next.is_none() {
+            return Ok(all);
+        }
+        cursor = next;
+    }
+}
+
+async fn search(cli: &Cli, account_id: AccountId, search: Option<String>) -> Result<Vec<Member>> {
+    let page = |cursor| ListMembers { account_id, search: search.clone(), limit: None, cursor };
+    every_page(cli, page, |page| (page.members, page.next_cursor)).await
+}
+
 pub async fn members(cli: &Cli, account_id: AccountId) -> Result<Vec<Member>> {
-    Ok(cli.call(ListMembers { account_id }).await?.members)
+    search(cli, account_id, None).await
 }
 
 async fn set(cli: &Cli, input: SetMember) -> Result {
     cli.show(input, |member| note(format!("{} now has the role {}.", member.email, member.role))).await
 }
 
-async fn list(cli: &Cli, _: Ls) -> Result {
-    let account_id = cli.account().await?;
-    cli.show(ListMembers { account_id }, |reply| table(&reply.members, "No members.")).await
+async fn list(cli: &Cli, arguments: Ls) -> Result {
+    let members = search(cli, cli.account().await?, arguments.search).await?;
+    let view = table(&members, "No members.");
+    cli.print(&MemberList { members, next_cursor: None }, view)
 }
 
 async fn add(cli: &Cli, Add { email, role }: Add) -> Result {

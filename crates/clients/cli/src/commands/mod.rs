@@ -24,6 +24,7 @@ mod exec;
 mod file_edits;
 mod files;
 mod folder;
+mod groups;
 mod hosts;
 mod login;
 mod members;
@@ -33,7 +34,9 @@ mod ports;
 mod projects;
 mod providers;
 mod review;
+mod roles;
 mod secrets;
+mod service_accounts;
 mod sessions;
 mod ship;
 mod skills;
@@ -97,9 +100,12 @@ const MODULES: &[&[Command]] = &[
     models::COMMANDS,
     accounts::COMMANDS,
     members::COMMANDS,
+    groups::COMMANDS,
     access::COMMANDS,
+    roles::COMMANDS,
     tokens::COMMANDS,
     connected_apps::COMMANDS,
+    service_accounts::COMMANDS,
     audit::COMMANDS,
     api::COMMANDS,
     completions::COMMANDS,
@@ -127,9 +133,13 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("models", "List models, and choose the default"),
     ("accounts", "List, choose and create accounts"),
     ("members", "Manage who belongs to an account"),
-    ("access", "Manage who has which role on a project"),
+    ("groups", "Manage an account's groups of people"),
+    ("access", "Manage who has which role on a project or an account"),
+    ("roles", "List roles, and make your own"),
+    ("permissions", "List what roles are made of"),
     ("tokens", "Manage your personal access tokens and connected apps"),
     ("tokens apps", "List and revoke the apps that you have connected"),
+    ("tokens service-accounts", "Manage an account's service accounts, and their tokens"),
     ("audit", "Read an account's audit log"),
 ];
 

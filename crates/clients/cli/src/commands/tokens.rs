@@ -1,6 +1,6 @@
 use beeuni_api::{
     CredentialId, Name, Timestamp, excerpt,
-    tokens::{CreateToken, DeleteToken, ListTokens, Token},
+    tokens::{CreateToken, DeleteToken, ListTokens, NewToken, Token},
 };
 use jiff::{Span, civil::Date, tz::TimeZone};
 
@@ -44,7 +44,7 @@ rows! {
     }
 }
 
-fn expiry(text: &str) -> std::result::Result<Timestamp, String> {
+pub fn expiry(text: &str) -> std::result::Result<Timestamp, String> {
     let after =
         || Timestamp::now().to_jiff().to_zoned_datetime(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
     let on = || text.parse::<Date>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
@@ -59,11 +59,12 @@ async fn list(cli: &Cli, _: Ls) -> Result {
 }
 
 async fn new(cli: &Cli, New { name, expires }: New) -> Result {
-    cli.show(CreateToken { name, expires_at: expires }, |new| {
-        let expiry = time(new.expires_at).map_or("never expires".into(), |time| format!("expires at {time}"));
-        text(new.token.expose()).note(format!("This token is shown only this once, and {expiry}."))
-    })
-    .await
+    cli.show(CreateToken { name, expires_at: expires }, new_token).await
+}
+
+pub fn new_token(new: NewToken) -> View {
+    let expiry = time(new.expires_at).map_or("never expires".into(), |time| format!("expires at {time}"));
+    text(new.token.expose()).note(format!("This token is shown only this once, and {expiry}."))
 }
 
 async fn remove(cli: &Cli, Rm { token }: Rm) -> Result {

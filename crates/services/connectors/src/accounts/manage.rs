@@ -88,8 +88,8 @@ async fn remove_account(
 async fn follow_leaver(service: Arc<Connectors>, job: Job) -> Result<()> {
     const DELETE: Sql = sql!(
         "DELETE FROM connector_accounts WHERE user_id = $1 AND NOT EXISTS (
-             SELECT 1 FROM connectors AS c JOIN project_access AS access ON access.project_id = c.project_id
-             WHERE c.connector_id = connector_accounts.connector_id AND access.user_id = $1)"
+             SELECT 1 FROM connectors AS c WHERE c.connector_id = connector_accounts.connector_id
+             AND EXISTS (SELECT 1 FROM project_roles WHERE project_id = c.project_id AND user_id = $1))"
     );
     let tx = service.core.db.begin().await?;
     tx.execute(DELETE, params![job.key]).await?;

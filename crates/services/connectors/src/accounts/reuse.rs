@@ -25,11 +25,13 @@ impl Connectors {
         binding: &Binding,
     ) -> Result<Vec<ReusableAccount>> {
         const ELSEWHERE: Sql = sql!(
-            "SELECT connector_account_id, label, access.project_id, access.name, login_id, binding
+            "SELECT connector_account_id, label, p.project_id, p.name, login_id, binding
              FROM connector_accounts AS mine JOIN connectors AS c ON c.connector_id = mine.connector_id
-             JOIN project_access AS access ON access.project_id = c.project_id AND access.user_id = mine.user_id
-             WHERE mine.user_id = $1 AND access.account_id = $2 AND access.project_id <> $3
-               AND access.deleted_at IS NULL AND access.role <> 'viewer' AND lapse IS NULL
+             JOIN projects AS p ON p.project_id = c.project_id
+             WHERE mine.user_id = $1 AND p.account_id = $2 AND p.project_id <> $3 AND p.deleted_at IS NULL
+               AND lapse IS NULL AND EXISTS (SELECT 1 FROM project_permissions
+                                             WHERE user_id = $1 AND project_id = p.project_id
+                                               AND permission = 'connectors.use')
              ORDER BY connector_account_id"
         );
         let caller = proof.caller();

@@ -110,8 +110,8 @@ impl Connectors {
                     (SELECT email FROM users WHERE users.user_id = a.answered_by) AS answered_by
              FROM approvals AS a
              WHERE fingerprint = $1 AND expires_at > $2 AND (status <> 'approved' OR a.answered_by = a.user_id OR EXISTS (
-                 SELECT 1 FROM project_access AS p
-                 WHERE p.project_id = a.project_id AND p.user_id = a.answered_by AND p.role = 'manager'))
+                 SELECT 1 FROM project_permissions AS p
+                 WHERE p.project_id = a.project_id AND p.user_id = a.answered_by AND p.permission = 'approvals.manage'))
              ORDER BY approval_id DESC LIMIT 1"
         );
         let live: Option<Live> = self.core.db.optional(LIVE, params![Blob(fingerprint), self.core.clock.now()]).await?;

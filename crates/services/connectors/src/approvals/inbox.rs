@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    ApprovalId, Download, ProjectId, ProjectRole, SessionId, Timestamp,
+    ApprovalId, Download, Permission, ProjectId, SessionId, Timestamp,
     connectors::CallStatus,
     review::{Approval, DownloadApprovalFile, GetApproval, HeldCall, ReviewStatus},
 };
@@ -21,7 +21,6 @@ pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 struct Row {
     project_id: ProjectId,
     project_name: String,
-    role: ProjectRole,
     is_own: bool,
     tool: String,
     status: ReviewStatus,
@@ -57,21 +56,24 @@ async fn download_file(service: Arc<Connectors>, call: Call<DownloadApprovalFile
 impl Connectors {
     pub(super) async fn approval(&self, caller: &Caller, approval_id: ApprovalId) -> Result<Approval> {
         const ROW: Sql = sql!(
-            "SELECT a.project_id, p.name AS project_name, p.role, tool, via, session_id, created_at,
+            "SELECT a.project_id, p.name AS project_name, tool, via, session_id, a.created_at,
                     expires_at, needs_second_person, answered_at, note, outcome, a.user_id = $1 AS is_own,
                     CASE WHEN status IN ('pending', 'approved') AND expires_at <= $2 THEN 'expired' ELSE status END
                     AS status,
                     (SELECT email FROM users WHERE users.user_id = a.user_id) AS requested_by,
                     (SELECT email FROM users WHERE users.user_id = a.answered_by) AS answered_by
-             FROM project_access AS p JOIN approvals AS a ON a.project_id = p.project_id
-             WHERE p.user_id = $1 AND p.deleted_at IS NULL AND (a.user_id = $1 OR p.role = 'manager') AND approval_id = $3"
+             FROM projects AS p JOIN approvals AS a ON a.project_id = p.project_id WHERE approval_id = $3"
         );
         const SHOWN: Sql = sql!("SELECT shown FROM approvals WHERE approval_id = $1");
         let (db, now) = (&self.core.db, self.core.clock.now());
         let row: Option<Row> = db.by_key().optional(ROW, params![caller.user_id, now, approval_id]).await?;
         let shown: Option<Json<HeldCall>> = db.optional(SHOWN, params![approval_id]).await?;
         let (row, Json(call)) = row.zip(shown).ok_or_else(|| approval_id.not_found())?;
-        let has_a_say = row.role >= ProjectRole::Member && !(row.is_own && row.needs_second_person);
+        let held = self.core.permissions_on(caller.user_id, row.project_id).await?;
+        if !held.contains(if row.is_own { &Permission::ReadApproval } else { &Permission::ManageApprovals }) {
+            return Err(approval_id.not_found().into());
+        }
+        let has_a_say = held.contains(&Permission::AnswerApproval) && !(row.is_own && row.needs_second_person);
         Ok(Approval {
             approval_id,
             status: row.status,

@@ -42,6 +42,7 @@ impl Writer {
         match caller.app_name() {
             Some(app) => Some(format!("the app {app}")),
             None if caller.session_id.is_some() => Some("an agent session".into()),
+            None if caller.kind == CredentialKind::ServiceAccount => None,
             None => (!self.is_by_person()).then(|| "an MCP client".into()),
         }
     }

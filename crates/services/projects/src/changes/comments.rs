@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    Problem, ProjectRole,
+    Problem,
     changes::{ChangeEvent, ChangeEventKind, CommentOnChange, RequestChanges, RequestedChanges},
     clip,
     diff::Side,
@@ -104,7 +104,10 @@ async fn request_changes(service: Arc<Projects>, call: Call<RequestChanges>) -> 
         "UPDATE change_events SET is_pending = FALSE
          WHERE project_id = $1 AND number = $2 AND author_id = $3 AND is_pending RETURNING event_id, anchor, text"
     );
-    const OWNERS_ROLE: Sql = sql!("SELECT role FROM project_access WHERE project_id = $1 AND user_id = $2");
+    const MAY_RUN: Sql = sql!(
+        "SELECT EXISTS (SELECT 1 FROM project_permissions
+                        WHERE project_id = $1 AND user_id = $2 AND permission = 'sessions.start')"
+    );
     const SEND: Sql = sql!("INSERT INTO review_notes (session_id, reviewer_id, text) VALUES ($1, $2, $3)");
     let Call { proof, input: RequestChanges { number, note, .. }, writer, .. } = call;
     let (core, caller, project_id) = (&service.core, proof.caller(), proof.project_id);
@@ -125,8 +128,8 @@ async fn request_changes(service: Arc<Projects>, call: Call<RequestChanges>) -> 
     let event = NewEvent { text: &note, ..NewEvent::new(ChangeEventKind::ChangesRequested, &actor, &row.head_commit) };
     service.record(&tx, project_id, number, event).await?;
 
-    let owners_role = tx.optional(OWNERS_ROLE, params![project_id, row.session_owner_id]).await?;
-    let session_id = row.session_id.filter(|_| owners_role >= Some(ProjectRole::Member));
+    let may_run: bool = tx.one(MAY_RUN, params![project_id, row.session_owner_id]).await?;
+    let session_id = row.session_id.filter(|_| may_run);
     if let Some(session_id) = session_id {
         let message = masker.mask(&for_the_agent(&row, &caller.email, &note, &comments));
         tx.execute(SEND, params![session_id, caller.user_id, message]).await?;

@@ -1,10 +1,6 @@
 //! Whose account a call uses, and who may change which.
 
-use beeuni_api::{
-    Narrowing,
-    accounts::{RemoveMember, RevokeAccess},
-    projects::Project,
-};
+use beeuni_api::{Narrowing, accounts::RemoveMember, projects::Project};
 
 use super::{super::TRACKER, *};
 
@@ -120,9 +116,9 @@ async fn a_person_who_leaves_takes_their_own_accounts_with_them() -> TestResult 
     for person in [&bo, &cy] {
         eventually("the account is gone", async || {
             match person.user_id {
-                user_id if user_id == bo.user_id => ada.call(RevokeAccess { project_id, user_id }).await?,
-                user_id => ada.call(RemoveMember { account_id: project.account_id, user_id }).await?,
-            };
+                user_id if user_id == bo.user_id => ada.revoke(project_id, person).await?,
+                user_id => ada.call(RemoveMember { account_id: project.account_id, user_id }).await.map(drop)?,
+            }
             ada.share_project(project, person, ProjectRole::Member).await?;
             Ok(labels(person, project_id).await? == ["team"])
         })

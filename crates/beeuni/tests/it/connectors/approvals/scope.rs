@@ -1,6 +1,6 @@
 //! What one approval covers.
 
-use beeuni_api::{Narrowing, accounts::GrantAccess, connections::SetConnectorCredential};
+use beeuni_api::{Narrowing, connections::SetConnectorCredential};
 
 use super::*;
 use crate::connectors::TRACKER;
@@ -104,7 +104,7 @@ async fn the_access_of_the_caller_and_of_the_approver_is_checked_again() -> Test
     let desk = Desk::open("").await?;
     let (omar, noor) = (desk.join("omar", ProjectRole::Member).await?, desk.join("noor", ProjectRole::Manager).await?);
     let (args, project_id) = (issue("Crash"), desk.project.project_id);
-    let set_role = |who: &Person, role| desk.ada.call(GrantAccess { project_id, email: who.email.clone(), role });
+    let set_role = |who: &Person, role: ProjectRole| desk.ada.call(granting(project_id, who.user_id, role, None));
     let approval_id = desk.hold(&omar, &args).await?;
     noor.call(answer(approval_id, Verdict::Approve)).await?;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use beeuni_api::{
-    ProjectRole,
+    Permission,
     changes::{Change, ChangeStatus, GetChange, OpenChange},
     projects::{GetProject, Project},
 };
@@ -50,13 +50,12 @@ impl Shipment<'_> {
         let snapshot = contents.commit(&main, last, message.unwrap_or("Ship the local folder"))?;
 
         let mut shipped = Some(snapshot.shipped.clone());
-        let (files_changed, change_request) = match self.project.role {
-            ProjectRole::Manager => (self.land(main, &snapshot.shipped.snapshot)?, None),
-            _ => {
-                let (files_changed, change) = self.propose(&main, &snapshot.shipped.snapshot, last_change).await?;
-                shipped = change.as_ref().map(|change| Shipped { change: Some(change.number), ..snapshot.shipped });
-                (files_changed, change)
-            }
+        let (files_changed, change_request) = if self.project.permissions.contains(&Permission::MoveMain) {
+            (self.land(main, &snapshot.shipped.snapshot)?, None)
+        } else {
+            let (files_changed, change) = self.propose(&main, &snapshot.shipped.snapshot, last_change).await?;
+            shipped = change.as_ref().map(|change| Shipped { change: Some(change.number), ..snapshot.shipped });
+            (files_changed, change)
         };
         let (project, left_out) = (self.cli.call(GetProject { project_id }).await?, contents.left_out.clone());
         let history_held_back = snapshot.held_back;

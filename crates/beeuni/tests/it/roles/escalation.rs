@@ -1,0 +1,108 @@
+//! Nobody raises their own access, by any road.
+
+use std::{fmt::Debug, time::Duration};
+
+use beeuni_api::{
+    AccountRole, Permission, Problem, Timestamp,
+    accounts::{RemoveMember, SetMember},
+    assignments::{GrantAccountAccess, RevokeAccess},
+    groups::{AddToGroup, DeleteGroup, RemoveGroupMember, RenameGroup},
+    roles::{CreateRole, DeleteRole, UpdateRole},
+    service_accounts::{CreateServiceToken, DeleteServiceAccount},
+};
+
+use crate::support::*;
+
+const HOUR: Duration = Duration::from_hours(1);
+
+#[track_caller]
+fn refused<T: Debug>(result: Result<T, Problem>, why: &str) {
+    let problem = result.unwrap_err();
+    assert!(problem.status == 403 && problem.detail.contains(why), "{problem}");
+}
+
+#[tokio::test]
+async fn one_who_manages_people_gives_and_takes_only_what_they_hold() -> TestResult {
+    use Permission::*;
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let (hana, omar) = (mira.hire(&server, "hana").await?, mira.hire(&server, "omar").await?);
+    let (account_id, project_id) = (mira.account_id, mira.create_project("shop").await?.project_id);
+    mira.create_role("people", &[ManageMembers, ManageGroups, ManageRoles, ManageServiceAccounts, ManageProject])
+        .await?;
+    mira.create_role("releaser", &[MoveMain]).await?;
+    mira.grant_account_wide(hana.user_id, "people", None).await?;
+    let group_id = mira.create_group("Release", &[&omar]).await?;
+    let (bot, _) = mira.create_service_account("bot").await?;
+    for holder in [group_id.into(), bot] {
+        mira.call(granting(project_id, holder, "releaser", None)).await?;
+    }
+    let (me, lack) = (hana.user_id, "which you lack");
+
+    refused(hana.call(granting(project_id, me, "member", None)).await, lack);
+    refused(hana.call(granting(project_id, me, "releaser", None)).await, lack);
+    let (role, expires_at) = ("admin".parse()?, Some(Timestamp::now() + HOUR));
+    refused(hana.call(GrantAccountAccess { account_id, principal: me.into(), role, expires_at }).await, lack);
+    refused(hana.call(SetMember { account_id, email: hana.email.clone(), role: AccountRole::Admin }).await, lack);
+    refused(hana.call(AddToGroup { account_id, group_id, members: vec![me.into()] }).await, lack);
+    refused(hana.call(RenameGroup { account_id, group_id, name: "Everyone".parse()? }).await, lack);
+    let (role, permissions) = ("people".parse()?, Some(vec![ManageRoles, ReadAudit]));
+    refused(hana.call(UpdateRole { account_id, role, name: None, description: None, permissions }).await, lack);
+    let (name, permissions) = ("mine".parse()?, vec![ManageSecrets]);
+    refused(hana.call(CreateRole { account_id, name, description: None, permissions }).await, lack);
+    let (service_account, name) = ("bot".parse()?, "mine".parse()?);
+    refused(hana.call(CreateServiceToken { account_id, service_account, name, expires_at: None }).await, lack);
+
+    refused(hana.call(RemoveMember { account_id, user_id: mira.user_id }).await, lack);
+    refused(hana.call(RevokeAccess { project_id, principal: group_id.into(), role: None }).await, lack);
+    refused(hana.call(RemoveGroupMember { account_id, group_id, member: omar.user_id.into() }).await, lack);
+    refused(hana.call(DeleteGroup { account_id, group_id }).await, lack);
+    refused(hana.call(DeleteRole { account_id, role: "releaser".parse()? }).await, lack);
+    refused(hana.call(DeleteServiceAccount { account_id, service_account: "bot".parse()? }).await, lack);
+
+    hana.call(granting(project_id, omar.user_id, "viewer", None)).await?;
+    hana.call(RemoveMember { account_id, user_id: omar.user_id }).await?;
+    server.finish().await
+}
+
+#[tokio::test]
+async fn what_is_held_for_a_time_cannot_be_made_to_last() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let (noor, account_id) = (mira.hire(&server, "noor").await?, mira.account_id);
+    let project_id = mira.create_project("shop").await?.project_id;
+    let (end, group_id) = (Timestamp::now() + HOUR, mira.create_group("Managers", &[]).await?);
+    let (bot, _) = mira.create_service_account("bot").await?;
+    for holder in [group_id.into(), bot] {
+        mira.call(granting(project_id, holder, "manager", None)).await?;
+    }
+    mira.grant_account_wide(noor.user_id, "admin", Some(end)).await?;
+    let (me, brief) = (noor.user_id, "only for a time");
+    let token = |expires_at| {
+        let (service_account, name) = ("bot".parse().unwrap(), "mine".parse().unwrap());
+        noor.call(CreateServiceToken { account_id, service_account, name, expires_at })
+    };
+
+    for longer in [None, Some(end + HOUR)] {
+        refused(noor.call(granting(project_id, me, "viewer", longer)).await, brief);
+        refused(token(longer).await, brief);
+    }
+    refused(noor.call(SetMember { account_id, email: noor.email.clone(), role: AccountRole::Admin }).await, brief);
+    refused(noor.call(AddToGroup { account_id, group_id, members: vec![me.into()] }).await, brief);
+    noor.call(granting(project_id, me, "manager", Some(end))).await?;
+    token(Some(end)).await?;
+    server.finish().await
+}
+
+#[tokio::test]
+async fn only_a_person_is_an_owner() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let refusal = mira.grant_account_wide(mira.create_group("All", &[]).await?, "owner", None).await.unwrap_err();
+    assert!(refusal.to_string().contains("Only a person is an owner"), "{refusal}");
+    for permission in [Permission::ManageOwners, Permission::Operate] {
+        let refusal = mira.create_role("boss", &[permission]).await.unwrap_err();
+        assert!(refusal.to_string().contains("No custom role can have"), "{refusal}");
+    }
+    server.finish().await
+}
