@@ -23,6 +23,8 @@ async function editAgents(page) {
   assert((await fetch(`${given.url}/v1/projects/${given.managed}/agents/reviewer`, { method: "PATCH", headers, body })).ok);
   await press(page, "Save agent");
   await sees(page.getByRole("alert"), "changed meanwhile");
+  await sees(page.getByRole("region", { name: "The newer version" }), "Someone else's");
+  await inspect(page, "agent-overtaken");
   await press(page, "Save agent");
   await follow(page, "reviewer");
   await press(page, "Make default");

@@ -48,7 +48,7 @@ async function browse(page) {
   await page.goto(`${given.session_url}?tab=files`);
   await signIn(page);
   await item(page, "src").click();
-  for (const name of ["cart.ts", HOSTILE, "a‹202e›gnp.exe"]) await item(page, name).waitFor();
+  for (const name of ["cart.ts", HOSTILE, String.raw`a\u{202e}gnp.exe`]) await item(page, name).waitFor();
   await inspect(page, "files-tree");
 
   await item(page, "many").click();

@@ -25,6 +25,7 @@ await walk(async (page) => {
   await inspect(page, "login-code");
   await type(page, ` ${given.code.toLowerCase().replace("-", " ")} `);
   await sees(page, given.code);
+  assert.equal(await page.getByText(given.code).evaluate((code) => getComputedStyle(code).whiteSpace), "nowrap");
   await press(page, "Approve");
   await sees(page, "Your terminal is signed in");
 

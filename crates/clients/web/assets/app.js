@@ -1,5 +1,7 @@
 // Conveniences only: every page works without this script.
 
+import "./typed-text.js";
+
 const FEEDBACK_MILLISECONDS = 2000;
 
 /** @param {Element} snippet */

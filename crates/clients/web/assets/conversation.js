@@ -1,7 +1,7 @@
 // Keeps the conversation up to date. The server renders every part, and resumes after the last one that arrived.
 
 import { highlightFences } from "./highlight.js";
-import { announce, find, fragment, parse } from "./page.js";
+import { Problem, announce, find, fragment, parse } from "./page.js";
 
 /**
  * @typedef {{ type: "state", title: string, html: string, badge: string, isRunning: boolean, isWorking: boolean }} State
@@ -31,7 +31,15 @@ export function follow(listener) {
   /** @type {EventSource | undefined} */
   let source;
   let retry = 0;
-  const close = () => (source?.close(), clearTimeout(retry));
+  /** Whether the page knows the present state. */
+  let isCurrent = false;
+  let hasBeenAway = false;
+  const close = () => {
+    source?.close();
+    clearTimeout(retry);
+    hasBeenAway ||= isCurrent;
+    isCurrent = false;
+  };
   const open = () => {
     close();
     // A browser has six connections for each host, which tabs in the background would use up.
@@ -40,7 +48,13 @@ export function follow(listener) {
     source.onopen = () => draft.replaceChildren();
     source.onmessage = (event) => {
       trouble.hidden = true;
-      apply(JSON.parse(event.data), listener);
+      /** @type {Update} */
+      const update = JSON.parse(event.data);
+      apply(update, listener);
+      if (update.type === "state") {
+        if (hasBeenAway) listener.onActivity();
+        [isCurrent, hasBeenAway] = [true, false];
+      }
       messages.dataset.after = event.lastEventId || messages.dataset.after;
     };
     source.onerror = () => {
@@ -48,8 +62,8 @@ export function follow(listener) {
       retry = setTimeout(open, RETRY_MILLISECONDS);
     };
     source.addEventListener("problem", (event) => {
-      const { status, detail } = JSON.parse(event.data);
-      if (status < 500) halt(detail);
+      const { status, message } = new Problem(JSON.parse(event.data));
+      if (status < 500) halt(message);
     });
   };
   const halt = (/** @type {string} */ reason) => {
@@ -59,6 +73,8 @@ export function follow(listener) {
   };
   document.addEventListener("visibilitychange", open);
   addEventListener("online", open);
+  // The person may come back from working in the sandbox elsewhere.
+  addEventListener("focus", () => isCurrent && listener.onActivity());
   open();
 }
 

@@ -29,9 +29,6 @@ export function offerComments(diff) {
     if (thread) openForm(thread);
     else if (button.contains(target)) commentOn(rowOf(button));
   });
-  addEventListener("beforeunload", (event) => {
-    if (Array.from(diff.querySelectorAll("textarea")).some((draft) => draft.value.trim())) event.preventDefault();
-  });
 }
 
 /** @param {HTMLElement | null} row */

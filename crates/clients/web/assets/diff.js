@@ -52,7 +52,6 @@ export function mountDiff(diff) {
     if (row) fileOf(row).dataset.selecting = row.matches(".was, .del") ? "old" : "new";
   });
   diff.addEventListener("click", onClick);
-  diff.addEventListener("keydown", (event) => onKey(diff, event));
 }
 
 /** @param {HTMLElement} file */
@@ -103,17 +102,30 @@ function onClick(event) {
   }
 }
 
+/** @param {HTMLElement} file */
+function isOnScreen(file) {
+  const { top, bottom } = file.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+/** @param {HTMLElement} diff Gives the file whose start the reader has scrolled past. */
+function scrolledInto(diff) {
+  const edge = diff.closest(".changes")?.getBoundingClientRect().top ?? 0;
+  return all(diff, ".diff-file").reverse().find((file) => !file.hidden && file.getBoundingClientRect().top <= edge);
+}
+
 /** @type {(diff: HTMLElement, event: KeyboardEvent) => void} */
 function onKey(diff, event) {
   const { target, key } = event;
   if (!(target instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.matches("textarea, input:not([type=checkbox])")) return;
-  const file = target.closest(".diff-file");
+  if (target.closest("textarea, select, input:not([type=checkbox]), dialog, #chat")) return;
+  const focused = target.closest(".diff-file");
+  const file = focused instanceof HTMLElement && isOnScreen(focused) ? focused : scrolledInto(diff);
   const row = rowOf(target);
   /** @type {(selector: string, isForward: boolean) => HTMLElement | undefined} */
   const next = (selector, isForward) => {
     const side = isForward ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-    const from = file ? target : find(diff, ".diff-bar", HTMLElement);
+    const from = !file ? find(diff, ".diff-bar", HTMLElement) : file === focused ? target : box(file, "fold");
     const candidates = isForward ? all(diff, selector) : all(diff, selector).reverse();
     return candidates.find((other) => from.compareDocumentPosition(other) & side && other.checkVisibility());
   };
@@ -136,10 +148,14 @@ function onKey(diff, event) {
   event.preventDefault();
 }
 
+document.addEventListener("keydown", (event) => {
+  const shown = document.querySelector(".diff");
+  if (shown instanceof HTMLElement && shown.checkVisibility()) onKey(shown, event);
+});
+
 const diff = document.querySelector(".diff:not(.changes > *)");
 if (diff instanceof HTMLElement) {
   mountDiff(diff);
-  document.addEventListener("keydown", (event) => event.target === document.body && onKey(diff, event));
   // The heights above it are better known by now.
   const linked = diff.querySelector(":target");
   if (linked) box(fileOf(linked) ?? diff, "fold").checked = false;

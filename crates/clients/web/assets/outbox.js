@@ -44,6 +44,10 @@ export function openOutbox(form, sessionId) {
     }
     box.focus();
   });
+  // The second half of a double click would answer again, or answer the next question.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target instanceof Element && event.target.closest(".choices")) event.preventDefault();
+  });
   box.addEventListener("input", keepDraft);
   box.addEventListener("keydown", ({ key, isComposing }) => {
     const interrupt = find(form, "#interrupt", HTMLButtonElement);

@@ -2,7 +2,7 @@
 
 /**
  * A tab of the session page, as its script's `mount` is given it. Its `root` gets the event `show` whenever the tab is
- * opened again, and `activity` when the agent may have changed the sandbox while the tab is open.
+ * opened again, and `activity` when the sandbox may have changed while the tab is open.
  * @typedef {object} Panel
  * @property {HTMLElement} root
  * @property {string} projectId
@@ -16,7 +16,8 @@ const TOAST_MILLISECONDS = 5000;
 export class Problem extends Error {
   /** @param {{ status: number, code: string, detail: string }} problem */
   constructor({ status, code, detail }) {
-    super(detail);
+    const isSignedOut = code === "unauthenticated" || code === "invalid_token";
+    super(isSignedOut ? "You are signed out. Load the page again to sign in." : detail);
     this.status = status;
     this.code = code;
   }

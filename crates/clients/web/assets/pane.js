@@ -6,6 +6,8 @@ const SIDE_BY_SIDE = matchMedia("(width >= 68rem)");
 const FIRST_TAB = "changes";
 /** The agent's calls come in bursts, and a tab looks again only after one. */
 const ACTIVITY_MILLISECONDS = 300;
+/** A command may go on after the terminal is left. The looks end, or the sandbox would never be idle. */
+const SECONDS_AFTER_TERMINAL = [1, 3, 6, 10, 20, 40, 80];
 
 export class Pane {
   /** @type {Set<string>} */
@@ -13,6 +15,8 @@ export class Pane {
   /** The tab that the pane shows, if any. */
   #open = "";
   #activityTimer = 0;
+  /** @type {number[]} */
+  #laterLooks = [];
 
   /**
    * @param {HTMLElement} bench
@@ -46,7 +50,8 @@ export class Pane {
       this.#activityTimer = 0;
       const panel = this.#open && this.#panel(this.#open);
       // A look would start a sandbox that the person has just stopped.
-      if (panel && panel.checkVisibility() && "running" in this.bench.dataset) panel.dispatchEvent(new Event("activity"));
+      const isRunning = "running" in this.bench.dataset && !document.hidden;
+      if (panel && panel.checkVisibility() && isRunning) panel.dispatchEvent(new Event("activity"));
     }, ACTIVITY_MILLISECONDS);
   }
 
@@ -67,6 +72,10 @@ export class Pane {
   #show(name) {
     const root = this.#panel(name);
     for (const other of root.parentElement?.children ?? []) other.toggleAttribute("hidden", other !== root);
+    if (this.#open === "terminal") {
+      this.#laterLooks.forEach(clearTimeout);
+      this.#laterLooks = SECONDS_AFTER_TERMINAL.map((seconds) => setTimeout(() => this.noteActivity(), seconds * 1000));
+    }
     this.#open = name;
     if (this.#loaded.has(name)) return void root.dispatchEvent(new Event("show"));
 

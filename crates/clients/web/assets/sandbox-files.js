@@ -20,7 +20,8 @@ export const isWithin = (path, folder) => `${path}/`.startsWith(`${folder}/`);
 export const hasCode = (error, code) => error instanceof Problem && error.code === code;
 
 /** @param {string} name Spells out the characters that would hide, or reorder their neighbours. */
-export const visible = (name) => name.replace(/(?!\u200d)[\p{Cc}\p{Cf}]/gu, (it) => `‹${it.codePointAt(0)?.toString(16)}›`);
+export const visible = (name) =>
+  name.replace(/(?!\u200d)[\p{Cc}\p{Cf}]/gu, (it) => ({ "\n": "\\n", "\r": "\\r", "\t": "\\t" })[it] ?? `\\u{${it.codePointAt(0)?.toString(16)}}`);
 
 /**
  * Such as `notes 2.txt` for `notes.txt`.

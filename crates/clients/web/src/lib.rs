@@ -7,6 +7,7 @@ mod diff;
 mod fields;
 mod frame;
 mod icon;
+mod links;
 mod markdown;
 mod pages;
 mod respond;

@@ -3,6 +3,7 @@
 use std::{fmt, sync::LazyLock};
 
 use askama::filters::HtmlSafe;
+use beeuni_api::diff::revealed;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html::push_html};
 
 /// Past either limit, a text is shown as it is.
@@ -37,6 +38,7 @@ struct Around {
     headings: Vec<HeadingLevel>,
     /// Whether each is shown.
     images: Vec<bool>,
+    is_code: bool,
 }
 
 impl<'a> Markdown<'a> {
@@ -48,6 +50,11 @@ impl<'a> Markdown<'a> {
     /// What somebody typed, or a model wrote.
     pub fn message(text: &'a str) -> Self {
         Self { text, keeps_line_breaks: true, own_address: None }
+    }
+
+    /// What an agent says on its session's page, where a link to a file opens that file.
+    pub fn answer(text: &'a str) -> Self {
+        Self::message(text).linking(&crate::links::to_files_tab)
     }
 
     /// For a file among others, whose images are then shown.
@@ -70,12 +77,20 @@ impl<'a> Markdown<'a> {
         tamed.collect()
     }
 
-    fn tame(&self, event: Event<'a>, Around { headings, images }: &mut Around) -> Event<'a> {
+    fn tame(&self, event: Event<'a>, Around { headings, images, is_code }: &mut Around) -> Event<'a> {
         let own = |address: &str, is_image| self.own_address?(address, is_image).map(Into::into);
         // The page has the first level, and a screen reader expects none to be skipped.
         let nested = |headings: &[_]| HeadingLevel::try_from(headings.len() + 1).unwrap_or(HeadingLevel::H6);
         match event {
-            Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+            Event::Start(Tag::CodeBlock(_)) => *is_code = true,
+            Event::End(TagEnd::CodeBlock) => *is_code = false,
+            _ => {}
+        }
+        match event {
+            Event::Code(code) => Event::Code(spelled_out(&code).into()),
+            Event::Text(code) if *is_code => Event::Text(spelled_out(&code).into()),
+            Event::Html(code) => Event::Text(spelled_out(&code).into()),
+            Event::InlineHtml(text) => Event::Text(text),
             Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
             Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
@@ -83,7 +98,7 @@ impl<'a> Markdown<'a> {
                 images.push(source.is_some());
                 Event::Start(match source {
                     Some(dest_url) => Tag::Image { link_type, dest_url, title, id },
-                    None => Tag::Link { link_type, dest_url, title, id },
+                    None => Tag::Link { link_type, dest_url: own(&dest_url, false).unwrap_or(dest_url), title, id },
                 })
             }
             Event::Start(Tag::Link { link_type, dest_url, title, id }) if link_type != LinkType::Email => {
@@ -101,6 +116,12 @@ impl<'a> Markdown<'a> {
             other => other,
         }
     }
+}
+
+/// Code gets copied and run, so it must read as what it is.
+fn spelled_out(code: &str) -> String {
+    let line = |line| revealed(line).into_iter().map(|piece| piece.text).collect::<String>();
+    code.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 impl HtmlSafe for Markdown<'_> {}
@@ -132,6 +153,12 @@ mod tests {
         assert_eq!(html("a <b>Vec<T></b>"), "<p>a &lt;b&gt;Vec&lt;T&gt;&lt;/b&gt;</p>\n");
         assert_eq!(html("![x](https://e.example/p)"), "<p><a href=\"https://e.example/p\">x (image)</a></p>\n");
         assert_eq!(html("[x](javascript:alert(1))"), "<p><a>x</a></p>\n");
+    }
+
+    #[test]
+    fn code_hides_and_reorders_nothing() {
+        assert_eq!(html("`a\u{202e}b` \u{200f}"), "<p><code>a\\u{202e}b</code> \u{200f}</p>\n");
+        assert!(html("```\r\na\u{200b}\r\n\tb\r\n```").contains("<code>a\\u{200b}\n\tb\n</code>"));
     }
 
     #[test]

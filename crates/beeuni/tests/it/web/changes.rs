@@ -84,3 +84,29 @@ async fn a_sessions_work_is_read_commented_on_sent_back_and_merged() -> TestResu
     model.finish()?;
     server.finish().await
 }
+
+#[tokio::test]
+async fn a_page_that_has_fallen_behind_says_so_and_loses_and_misdirects_nothing() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let (project, model) = (mira.create_project("Storefront").await?, ScriptedModel::of(&mira).await?);
+    for question in ["Run the tests?\nAll of them?", "Delete the database?"] {
+        model.calls("ask", json!({ "question": question, "choices": ["Yes", "No"] }));
+    }
+    let session = mira.start_session(&project, "Count").await?;
+    mira.settled(session.session_id).await?;
+    mira.push_files(&project, &[("a.txt", "theirs\n")]).await?;
+
+    model.calls("bash", json!({ "command": "for name in a b c; do seq 80 > $name.txt; done" }));
+    model.says("انتهيت من العمل.\n\nSee [the second](/workspace/b.txt:3).\n\n```js\nconst done = true;\n```");
+    let merge = "git fetch origin && git merge -X ours -m Merge origin/main && git push origin HEAD";
+    model.calls("bash", json!({ "command": merge })).says("Settled.");
+
+    let given = json!({ "session_url": session.url, "session_id": session.session_id, "token": mira.token });
+    walk("meanwhile", &server, given).await?;
+    let messages = mira.settled(session.session_id).await?.messages;
+    let answers = messages.iter().map(|message| &*message.text).filter(|text| ["Yes", "No"].contains(text));
+    assert_eq!(answers.collect::<Vec<_>>(), ["No", "No"]);
+    model.finish()?;
+    server.finish().await
+}

@@ -66,3 +66,17 @@ async fn a_form_that_is_sent_twice_takes_effect_once_and_needs_no_script() -> Te
     model.finish()?;
     server.finish().await
 }
+
+#[tokio::test]
+async fn a_session_leads_to_the_providers_page_until_there_is_a_model() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let session = mira.start_session(&mira.create_project("Storefront").await?, "Hello").await?;
+    mira.settled(session.session_id).await?;
+    let (visitor, path) = (Visitor::signed_in(&server, &mira).await?, session.url.strip_prefix(&server.url).unwrap());
+    assert!(visitor.get(path).await?.html.contains("Add a provider</a>"));
+    let model = ScriptedModel::of(&mira).await?;
+    assert!(!visitor.get(path).await?.html.contains("Add a provider</a>"));
+    model.finish()?;
+    server.finish().await
+}

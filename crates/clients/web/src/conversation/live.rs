@@ -80,7 +80,7 @@ impl Relay {
             }
         }
         if is_draft_new {
-            let html = Markdown::message(&self.draft).to_string();
+            let html = Markdown::answer(&self.draft).to_string();
             updates.push(Event { id: None, data: json!({ "type": "draft", "html": html }) });
         }
         if is_state_new {

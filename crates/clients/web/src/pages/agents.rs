@@ -43,6 +43,10 @@ impl AgentPage {
         own.into_iter().chain(known).collect()
     }
 
+    fn was_overtaken(&self) -> bool {
+        self.visit.refusal.as_ref().is_some_and(|refusal| refusal.problem.code == "agent_changed")
+    }
+
     fn has_model(&self, id: &str) -> bool {
         self.visit.typed("model").or(self.agent.model.as_deref()) == Some(id)
     }

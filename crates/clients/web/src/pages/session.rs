@@ -1,9 +1,12 @@
 //! A session: its conversation, and the pane whose tabs are pages of their own.
 
 use askama::Template;
-use beeuni_api::sessions::{
-    DeleteSession, ForkSession, GetSession, InterruptSession, RenameSession, SendMessage, Session, StopSession,
-    Transcript, WakeSession,
+use beeuni_api::{
+    providers::ListProjectModels,
+    sessions::{
+        DeleteSession, ForkSession, GetSession, InterruptSession, RenameSession, SendMessage, Session, StopSession,
+        Transcript, WakeSession,
+    },
 };
 
 use crate::{
@@ -30,6 +33,7 @@ struct SessionPage {
     frame: Frame,
     session: Session,
     transcript: Transcript,
+    needs_a_model: bool,
 }
 
 pub async fn show(visit: Visit) -> Result {
@@ -38,7 +42,9 @@ pub async fn show(visit: Visit) -> Result {
         return redirect(&session.url);
     }
     let transcript = conversation::read(&visit, visit.query.number("before")?).await?;
-    render(&SessionPage { frame: Frame::load(&visit).await?, visit, session, transcript })
+    let (frame, models) = (Frame::load(&visit).await?, ListProjectModels { project_id: session.project_id });
+    let needs_a_model = frame.works_on_project() && visit.call(models).await?.models.is_empty();
+    render(&SessionPage { frame, visit, session, transcript, needs_a_model })
 }
 
 pub async fn send(visit: Visit) -> Result {

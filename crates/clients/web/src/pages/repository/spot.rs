@@ -8,12 +8,15 @@ use beeuni_api::{
     projects::{GetProject, Project},
 };
 use bytes::Bytes;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use url::Url;
+use percent_encoding::{percent_decode_str, utf8_percent_encode};
 
-use crate::{Result, markdown::Markdown, visit::Visit};
+use crate::{
+    Result,
+    links::{ESCAPED, neighbour},
+    markdown::Markdown,
+    visit::Visit,
+};
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const PICKED_BRANCHES: u32 = 100;
 
 pub struct Spot {
@@ -101,11 +104,7 @@ impl Spot {
     /// A file's text as HTML, in which its links and images lead to the repository's own files.
     pub fn markdown(&self, path: &str, text: &str) -> String {
         let own = |link: &str, is_image: bool| {
-            let here = Url::parse(&format!("repository://own/{}", utf8_percent_encode(path, ESCAPED))).ok()?;
-            let target =
-                here.join(link).ok().filter(|url| url.scheme() == here.scheme() && url.host() == here.host())?;
-            let path = percent_decode_str(target.path().trim_matches('/')).decode_utf8_lossy();
-            let fragment = target.fragment().map(|fragment| format!("#{fragment}")).unwrap_or_default();
+            let (path, fragment) = neighbour(path, link)?;
             Some(if is_image { self.page("download", &path) } else { self.file(&path) + &fragment })
         };
         Markdown::document(text).linking(&own).to_string()
