@@ -3,6 +3,8 @@
 use crate::Fault;
 
 const TEMPLATES: [&str; 4] = ["example", "sample", "template", "dist"];
+/// What editors and people add to the name of a copy. Any other ending may be source code, as in `app.env.ts`.
+const COPIES: [&str; 12] = ["bak", "backup", "bk", "copy", "local", "old", "orig", "save", "swo", "swp", "tmp", "txt"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Variable {
@@ -10,14 +12,20 @@ pub struct Variable {
     pub value: String,
 }
 
-/// Whether a path has a step such as `.env`, `.env.local`, `.envrc` or `prod.env`. A template such as `.env.example`
-/// is meant to be shared, and does not count.
+/// Whether a path has a step such as `.env`, `.env.local`, `.envrc` or `prod.env`, or a copy of one such as `#.env#` or
+/// `prod.env.bak`. A template such as `.env.example` is meant to be shared, and does not count.
 pub fn is_env_file(path: &str) -> bool {
     path.to_lowercase().split('/').any(|name| {
-        let words: Vec<_> = name.split(|letter: char| !letter.is_alphabetic()).collect();
-        let is_env = name.ends_with(".env") || name.starts_with('.') && matches!(words[1], "env" | "envrc");
-        is_env && !words.iter().any(|word| TEMPLATES.contains(word))
+        let name = name.trim_start_matches('#');
+        let is_hidden = name.starts_with('.') && matches!(words(name).nth(1), Some("env" | "envrc"));
+        let is_copy = |ending| words(ending).all(|word| word.is_empty() || COPIES.contains(&word));
+        let is_env = is_hidden || name.rsplit_once(".env").is_some_and(|(_, ending)| is_copy(ending));
+        is_env && !words(name).any(|word| TEMPLATES.contains(&word))
     })
+}
+
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|letter: char| !letter.is_alphabetic())
 }
 
 /// The variables as they are written, so a name may come twice. `path` is only for errors.

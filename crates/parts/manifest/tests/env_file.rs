@@ -45,6 +45,9 @@ fn an_error_has_its_place_and_nothing_of_the_file() {
 fn a_file_of_secrets_is_known_by_its_name() {
     let secret = ".env a/b/.ENV .env.local .Env.production.local .env~ .env_old .env2 .envrc prod.env .env/keys";
     assert_eq!(secret.split(' ').find(|path| !is_env_file(path)), None);
+    let copies = "#.env# #.env.production# prod.env~ #prod.env# .prod.env.swp prod.env.bak a.env.2024-01-31 a.env.TXT";
+    assert_eq!(copies.split(' ').find(|path| !is_env_file(path)), None);
+    assert_eq!(["a.env.d.ts", "a.envelope", "example.env.bak"].into_iter().find(|path| is_env_file(path)), None);
     let shared = "env .env.example a/.env.local.sample example.env src/env.rs .environment .gitignore a.env.ts . ..";
     assert_eq!(shared.split(' ').find(|path| is_env_file(path)), None);
 }

@@ -75,6 +75,21 @@ async fn a_env_file_gives_the_same_secrets_however_it_was_saved_and_pulling_dest
 }
 
 #[tokio::test]
+async fn the_secrets_of_a_folder_that_is_not_shipped_yet_go_to_no_other_project() -> TestResult {
+    let server = TestServer::start().await?;
+    let shell = Shell::of(&server, &server.sign_up("mira").await?)?;
+    shell.output("beeuni projects create shop; beeuni init blog; echo TOKEN=blogs-own > blog/.env").await?;
+    for choice in ["true", "beeuni projects use shop"] {
+        let refusal = shell.output(&format!("{choice}; cd blog; ! beeuni env push 2>&1")).await?;
+        assert!(refusal.contains("linked to no project"), "{refusal}");
+    }
+    shell.output("cd blog; beeuni ship && beeuni env push").await?;
+    assert_eq!(shell.output("beeuni secrets ls --project shop").await?, "");
+    assert!(shell.output("beeuni secrets ls --project blog").await?.contains("TOKEN"));
+    server.finish().await
+}
+
+#[tokio::test]
 async fn agents_and_skills_are_edited_in_place_and_a_members_edit_waits_for_a_manager() -> TestResult {
     let server = TestServer::start().await?;
     let (mira, noor) = (server.sign_up("mira").await?, server.sign_up("noor").await?);

@@ -12,6 +12,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde_json::json;
 
 use super::prelude::*;
+use crate::folder::Folder;
 
 commands! {
     /// Set the project's secrets from a .env file. A blank value replaces none, and no secret is deleted
@@ -66,7 +67,20 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Variable>> {
     parse_env_file(&path.to_string_lossy(), text).map_err(|fault| Failure::Failed(fault.to_string()))
 }
 
+/// A secret cannot be read back, so one that replaces another project's is not undone.
+fn refuse_to_guess_the_project(cli: &Cli) -> Result {
+    let is_known = cli.named_project().is_some() || cli.given_session.is_some() || cli.machine()?.linked.is_some();
+    if is_known || !Folder::current()?.has_manifest() {
+        return Ok(());
+    }
+    let ways = "Run `beeuni ship` to make one, or `beeuni projects link <name>`, or add `--project <name>`.";
+    Err(Failure::Usage(format!(
+        "This folder has a beeuni.yaml, and is linked to no project, so no secret was set. {ways}"
+    )))
+}
+
 async fn push(cli: &Cli, Push { file }: Push) -> Result {
+    refuse_to_guess_the_project(cli)?;
     let text = match file.path() {
         Some(path) => read(cli, path)?.0,
         None => cli.read_input(".env file")?,
