@@ -46,6 +46,32 @@ async fn a_branch_goes_from_a_clone_through_review_to_main() -> TestResult {
 }
 
 #[tokio::test]
+async fn work_that_is_committed_on_main_gets_a_branch_of_its_own_and_keeps_it() -> TestResult {
+    let here = Workspace::open().await?;
+    let shell = Shell::of(&here.server, &here.ada)?;
+    shell.output("git config --global user.name Ada && git config --global user.email ada@example.com").await?;
+    let commit = |clone: &str, subject: &str| {
+        format!(
+            "[ -d {clone} ] || beeuni projects clone Site {clone}; cd {clone}; echo 1 >> {clone}; git add .; git commit -qm '{subject}'"
+        )
+    };
+    shell.output("beeuni projects clone Site a; cd a; ! beeuni cr open").await?;
+    for (clone, subject) in [("a", "Add prices"), ("b", "Добавить цены"), ("a", "Use cents")] {
+        shell.output(&format!("{}; beeuni cr open", commit(clone, subject))).await?;
+    }
+    let branches = shell.output("beeuni files branches | tail -n +2 | cut -f 1,3").await?;
+    assert_eq!(branches, "main\t0\ncr-add-prices\t2\ncr-добавить-цены\t1");
+    assert_eq!(shell.output("beeuni cr ls | tail -n +2 | cut -f 2").await?, "Добавить цены\nAdd prices");
+
+    let again = shell.output("cd a; beeuni cr open --description 'In cents.' 2>&1").await?;
+    assert!(again.contains("It keeps its title and description. `beeuni cr edit 1`"), "{again}");
+    let amended = shell.output("cd b; git commit -q --amend -m 'Добавить цены!'; ! beeuni cr open 2>&1").await?;
+    let advised = amended.rsplit('`').nth(1).unwrap();
+    assert!(shell.output(&format!("cd b; {advised}; beeuni cr show 2")).await?.contains("цены!"), "{amended}");
+    here.server.finish().await
+}
+
+#[tokio::test]
 async fn an_mcp_client_opens_reviews_and_merges_a_sessions_work() -> TestResult {
     let here = Workspace::open().await?;
     let session_id = here.ada.open_sandbox(&here.project).await?.session_id;
