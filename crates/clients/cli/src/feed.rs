@@ -1,9 +1,9 @@
 //! A session's events, taken up again wherever a connection drops, so that none is lost or repeated.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use beeuni_api::{
-    Client, Events, Problem, SessionId,
+    Client, Events, Operation, Problem, SessionId,
     sessions::{FollowSession, SessionEvent},
 };
 use futures_util::{StreamExt, stream, stream::BoxStream};
@@ -12,6 +12,8 @@ use crate::http::is_passing;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// How long a command that nobody may be watching waits for a server that has gone away.
+pub const MAX_OFFLINE: Duration = Duration::from_secs(60);
 
 /// The waits between tries, which grow.
 #[derive(Default)]
@@ -21,6 +23,23 @@ impl Pauses {
     pub async fn wait(&mut self) {
         self.0 = (self.0 * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         tokio::time::sleep(self.0).await;
+    }
+}
+
+/// Makes a call that changes nothing, and makes it again while the server is out of reach, for up to `patience`.
+pub async fn read_patiently<O: Operation>(
+    client: &Client,
+    patience: Duration,
+    input: impl Fn() -> O,
+) -> Result<O::Output, Problem> {
+    let (mut pauses, mut offline_since) = (Pauses::default(), None);
+    loop {
+        match client.call(input()).await {
+            Err(problem)
+                if is_passing(&problem) && offline_since.get_or_insert_with(Instant::now).elapsed() < patience => {}
+            outcome => return outcome,
+        }
+        pauses.wait().await;
     }
 }
 

@@ -1,7 +1,7 @@
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use beeuni_api::{
-    SessionId,
+    Problem, SessionId,
     sessions::{Message, Role, SendMessage, SessionEvent, SessionState, StartSession, TurnState},
 };
 use futures_util::StreamExt;
@@ -11,14 +11,12 @@ use super::{
     transcript::{newest, outcome, question, tool_call},
 };
 use crate::{
-    feed::{News, follow},
+    feed::{MAX_OFFLINE, News, follow},
     interactive::{self, Talk},
 };
 
 /// How many of a session's messages an interactive chat begins with.
 const RECENT_MESSAGES: u32 = 20;
-/// How long `--prompt` waits for a server that has gone away.
-const MAX_OFFLINE: Duration = Duration::from_secs(60);
 
 commands! {
     /// Talk to an agent. With --prompt, send one message and print the answer as it is written
@@ -37,6 +35,7 @@ commands! {
 #[derive(clap::Args)]
 struct Conversation {
     /// The session's id [default: the current session, or else a new one]
+    #[arg(value_parser = session_and_not_words)]
     session: Option<SessionId>,
     /// The message, or - to read it from standard input. Without it, the chat is interactive
     #[arg(long, allow_hyphen_values = true)]
@@ -47,6 +46,13 @@ struct Conversation {
     /// Start a new session, with this <provider>/<model>
     #[arg(long, conflicts_with = "session")]
     model: Option<String>,
+}
+
+fn session_and_not_words(given: &str) -> std::result::Result<SessionId, String> {
+    given.parse().map_err(|problem: Problem| match given.starts_with("ses_") {
+        true => problem.detail,
+        false => "This is the place for a session's id. Give a message as --prompt '<text>'.".into(),
+    })
 }
 
 async fn chat(cli: &Cli, Chat { with: mut conversation }: Chat) -> Result {

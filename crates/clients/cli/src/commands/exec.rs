@@ -7,7 +7,10 @@ use beeuni_api::{
 use futures_util::FutureExt;
 
 use super::prelude::*;
-use crate::streams::Stream;
+use crate::{
+    feed::{MAX_OFFLINE, read_patiently},
+    streams::Stream,
+};
 
 /// As a shell has it.
 pub(super) const INTERRUPTED: u8 = 130;
@@ -57,8 +60,9 @@ async fn exec(cli: &Cli, Exec { words, cwd, timeout }: Exec) -> Result {
         print_news(cli, session_id, &job, &mut outputs).await?;
         // Each look is an audit record, so they grow rarer as the job grows older.
         let wait_seconds = Some((started.elapsed().as_secs_f32() as u32 / 10).clamp(1, MAX_WAIT_SECONDS));
+        let follow = || FollowJob { session_id, job_id, wait_seconds };
         job = tokio::select! {
-            followed = cli.call(FollowJob { session_id, job_id, wait_seconds }) => followed?,
+            followed = read_patiently(&cli.client, MAX_OFFLINE, follow) => followed?,
             () = &mut interrupted => unless_interrupted(cli, cli.call(CancelJob { session_id, job_id })).await?,
         };
     }

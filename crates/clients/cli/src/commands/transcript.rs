@@ -6,6 +6,7 @@ use beeuni_api::{
 };
 
 use super::prelude::*;
+use crate::feed::{MAX_OFFLINE, read_patiently};
 
 const SHOWN_INPUT_CHARS: usize = 200;
 const SHOWN_OUTPUT_LINES: usize = 10;
@@ -97,15 +98,19 @@ async fn log(cli: &Cli, Log { session, limit, before }: Log) -> Result {
 async fn wait(cli: &Cli, Wait { session, timeout }: Wait) -> Result {
     let (session_id, started) = (session.id(cli)?, Instant::now());
     let limit = Duration::from_secs(timeout.unwrap_or(u32::MAX).into());
-    let transcript = loop {
-        let left = limit.saturating_sub(started.elapsed()).as_secs_f64().ceil() as u32;
-        let input = ReadTranscript { wait_seconds: Some(left.min(MAX_WAIT_SECONDS)), ..newest(session_id, None) };
-        match cli.call(input).await? {
-            transcript if transcript.turn == TurnState::Idle => break transcript,
-            _ if started.elapsed() < limit => {}
-            _ => return Err(Failure::Failed("The time is up, and the agent is still at work. Wait again.".into())),
-        }
+    let left = || limit.saturating_sub(started.elapsed());
+    let next = || {
+        let wait_seconds = Some((left().as_secs_f64().ceil() as u32).min(MAX_WAIT_SECONDS));
+        ReadTranscript { wait_seconds, ..newest(session_id, None) }
     };
+    // A server that is not there at all is reported at once.
+    let mut transcript = cli.call(newest(session_id, None)).await?;
+    while transcript.turn != TurnState::Idle {
+        if left().is_zero() {
+            return Err(Failure::Failed("The time is up, and the agent is still at work. Wait again.".into()));
+        }
+        transcript = read_patiently(&cli.client, left().min(MAX_OFFLINE), next).await?;
+    }
     let answer = transcript.messages.last().filter(|last| last.role == Role::Assistant && !last.text.is_empty());
     let view = answer.map(|answer| text(&answer.text)).unwrap_or_default();
     cli.print(&transcript, with_questions(view, session_id, &transcript))?;

@@ -60,6 +60,7 @@ enum Link {
 enum Answer {
     Interrupted(Result<(), Problem>),
     Queue(Result<Transcript, Problem>),
+    Titled(Box<Result<Session, Problem>>),
 }
 
 impl Talk {
@@ -187,6 +188,7 @@ impl Talk {
                 // The count is shown without it.
                 Answer::Queue(Err(_)) => {}
                 Answer::Queue(Ok(transcript)) => self.conversation.queued = transcript.queued,
+                Answer::Titled(session) => self.session = session.ok().or(self.session.take()),
             },
             () = tokio::time::sleep(SPINNER_STEP), if is_spinning => {}
         }
@@ -206,6 +208,13 @@ impl Talk {
             let (client, read) =
                 (self.client.clone(), ReadTranscript { max_tool_bytes: Some(1), ..newest(session_id, Some(1)) });
             self.calls.push(async move { Answer::Queue(client.call(read).await) }.boxed());
+        }
+        // The first message gives the session its title.
+        if let (SessionEvent::Message(_), Some(session_id)) = (&event, self.session_id())
+            && self.conversation.blocks.is_empty()
+        {
+            let client = self.client.clone();
+            self.calls.push(async move { Answer::Titled(client.call(GetSession { session_id }).await.into()) }.boxed());
         }
         self.conversation.apply(event);
         self.working_since = self.conversation.is_working().then(|| self.working_since.unwrap_or_else(Instant::now));

@@ -48,6 +48,21 @@ async fn connect_shows_all_history_opens_a_shell_and_gives_the_terminal_back() -
 }
 
 #[tokio::test]
+async fn a_session_takes_its_title_from_the_first_message_while_it_is_open() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    mira.create_project("website").await?;
+    let shell = Shell::of(&server, &mira)?;
+    shell.output("beeuni sessions exec $(beeuni sessions new) touch page").await?;
+    let terminal = shell.terminal().await?;
+
+    terminal.starts("beeuni connect", "New session").await?;
+    terminal.presses(&["Add a page", "Enter"], "  Add a page  ").await?;
+    terminal.presses(&["C-g"], "Changes in Add a page").await?;
+    server.finish().await
+}
+
+#[tokio::test]
 async fn the_tui_goes_from_a_prompt_to_a_merged_change() -> TestResult {
     let server = TestServer::start().await?;
     let mira = server.sign_up("mira").await?;

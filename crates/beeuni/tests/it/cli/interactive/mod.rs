@@ -3,6 +3,7 @@
 mod chat;
 mod full_screen;
 mod relay;
+mod waiting;
 
 use anyhow::Context;
 
