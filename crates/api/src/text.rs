@@ -31,6 +31,11 @@ pub fn disturbs_a_line(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// A path as it is, or quoted if it would disturb its line.
+pub fn listed(path: &str) -> Cow<'_, str> {
+    if path.contains(disturbs_a_line) { format!("{path:?}").into() } else { path.into() }
+}
+
 /// Matches a character that is not seen or reorders others, and marks that pile up over their neighbours.
 pub static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\x{2800}--[ \t\n\xa0]]|\p{M}{5,}";

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::PAGE_CHARS;
-use crate::{access::words, operation::types};
+use crate::{access::words, listed, operation::types};
 
 words! {
     EntryKind { File = "file", Folder = "folder", Symlink = "symlink", Submodule = "submodule" }
@@ -45,11 +45,7 @@ impl FileListing {
 impl fmt::Display for FileEntry {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let slash = if matches!(self.kind, EntryKind::Folder | EntryKind::Submodule) { "/" } else { "" };
-        if self.path.contains(char::is_control) {
-            write!(formatter, "{:?}{slash}", self.path)
-        } else {
-            write!(formatter, "{}{slash}", self.path)
-        }
+        write!(formatter, "{}{slash}", listed(&self.path))
     }
 }
 

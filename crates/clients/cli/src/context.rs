@@ -29,7 +29,7 @@ pub struct Flags {
     /// The server's address
     #[arg(long, global = true, value_name = "URL")]
     pub host: Option<Host>,
-    /// Do not ask before deleting
+    /// Do not ask before deleting, replacing or merging
     #[arg(long, short, global = true)]
     pub yes: bool,
 }

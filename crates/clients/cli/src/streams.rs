@@ -3,7 +3,10 @@
 use std::{borrow::Cow, io};
 
 use beeuni_api::Body;
-use clap::builder::styling::{AnsiColor, Style};
+use clap::{
+    builder::styling::{AnsiColor, Style},
+    error::ContextValue,
+};
 use futures_util::StreamExt;
 
 use crate::{
@@ -99,9 +102,13 @@ impl Streams {
             Failure::Exit(_) => return Ok(()),
             Failure::Parser(error) => {
                 let stream = if error.use_stderr() { &self.stderr } else { &self.stdout };
-                let text = error.render();
-                let text = if stream.has_colour { text.ansi().to_string() } else { text.to_string() };
-                return stream.send(text.as_bytes());
+                // An argument is quoted as it came, and its escape sequences cannot be told from the colours.
+                let is_unsafe =
+                    |value: &ContextValue| matches!(value, ContextValue::String(given) if given.contains(is_control));
+                return match stream.has_colour && !error.context().any(|(_, value)| is_unsafe(value)) {
+                    true => stream.send(error.render().ansi().to_string().as_bytes()),
+                    false => stream.text(&error.render().to_string()),
+                };
             }
             Failure::Problem(problem) if problem.code == UNREACHABLE => &problem.detail,
             Failure::Problem(problem) => &format!("{problem} ({} {})", problem.status, problem.code),

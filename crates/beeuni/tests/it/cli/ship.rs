@@ -52,6 +52,14 @@ async fn a_plain_folder_is_shipped_again_and_again_and_drops_nothing_that_landed
 }
 
 #[tokio::test]
+async fn a_dry_run_lists_each_file_on_one_line_and_no_copy_of_a_env_file() -> TestResult {
+    let (server, _, shell) = start().await?;
+    let files = r"touch $'a\nb' $'c\e[2J' '#.env#' prod.env.bak prod.env~; beeuni ship --dry-run";
+    assert_eq!(shell.output(files).await?, "\"a\\nb\"\n\"c\\u{1b}[2J\"");
+    server.finish().await
+}
+
+#[tokio::test]
 async fn a_repository_brings_its_history_unless_that_holds_what_must_stay_and_is_itself_left_alone() -> TestResult {
     let (server, _, shell) = start().await?;
     let state = "git status --porcelain --branch; git for-each-ref; git count-objects; git ls-files --stage";

@@ -72,6 +72,15 @@ async fn no_control_character_from_the_server_reaches_the_terminal() -> TestResu
 }
 
 #[tokio::test]
+async fn an_argument_that_is_refused_is_quoted_as_text() -> TestResult {
+    let shell = Shell::new()?.with("BEEUNI_API_URL", "http://127.0.0.1:0");
+    let terminal = shell.terminal().await?;
+    terminal.enter(r"beeuni chat $'Fix it\e]2;owned\a'", "Give a message as --prompt").await?;
+    assert!(!terminal.tmux(&["display-message", "-p", "#{pane_title}"]).await?.contains("owned"));
+    Ok(())
+}
+
+#[tokio::test]
 async fn exec_shows_output_as_it_comes_and_ctrl_c_ends_the_command() -> TestResult {
     let server = TestServer::start().await?;
     let shell = shell_with_session(&server, &server.sign_up("mira").await?).await?;

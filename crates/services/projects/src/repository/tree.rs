@@ -111,9 +111,8 @@ impl<'a> Tree<'a> {
 
     fn require(&self, path: &str) -> Result<Node> {
         Ok(self.find(path)?.ok_or_else(|| {
-            let detail =
-                format!("{} leads to nothing in the repository. `list_files` shows what is there.", excerpt(path));
-            Problem::not_found(detail)
+            let listing = "`list_files` or `beeuni files ls` shows what is there";
+            Problem::not_found(format!("{} leads to nothing in the repository. {listing}.", excerpt(path)))
         })?)
     }
 
@@ -121,7 +120,7 @@ impl<'a> Tree<'a> {
         let node = self.require(path)?;
         let not_a_file = |what| Err(Problem::invalid_input(format!("{} is {what}", excerpt(path))).into());
         match node.kind {
-            EntryKind::Folder => not_a_file("a folder. `list_files` shows what is in it."),
+            EntryKind::Folder => not_a_file("a folder. `list_files` or `beeuni files ls` shows what is in it."),
             EntryKind::Submodule => not_a_file("a submodule. Its files are in another repository: clone that."),
             _ if self.size(&node)? > MAX_BLOB_IN_MEMORY => Ok(Blob::Large(node.id)),
             _ => Ok(Blob::Small(self.bytes(&node)?)),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use beeuni_api::{
     Name, ProjectId, SessionId,
     changes::{Change, OpenChange, PushSession},
+    listed,
     projects::{CreateProject, GetProject, Project},
     users::GetMe,
 };
@@ -72,7 +73,7 @@ async fn ship(cli: &Cli, arguments: Ship) -> Result {
     }
     if arguments.dry_run {
         let files: Vec<_> = contents.files().collect();
-        let view = text(files.join("\n")).and(left_out(&contents.left_out));
+        let view = text(joined(&files, "\n")).and(left_out(&contents.left_out));
         return cli.print(&json!({ "files": files, "left_out": contents.left_out }), view);
     }
 
@@ -152,9 +153,13 @@ fn advised(mut failure: Failure, statuses: &[u16], advice: &str) -> Failure {
     failure
 }
 
+fn joined(paths: &[String], separator: &str) -> String {
+    paths.iter().map(|path| listed(path)).collect::<Vec<_>>().join(separator)
+}
+
 fn left_out(paths: &[String]) -> View {
     let more = if paths.len() > MAX_NAMED { format!(" and {} more", paths.len() - MAX_NAMED) } else { String::new() };
-    let named = paths[..paths.len().min(MAX_NAMED)].join(", ");
+    let named = joined(&paths[..paths.len().min(MAX_NAMED)], ", ");
     let has_secrets = paths.iter().any(|path| beeuni_manifest::is_env_file(path));
     let advice = if has_secrets { " `beeuni env push` makes secrets of a .env file." } else { "" };
     if paths.is_empty() { View::default() } else { note(format!("Left out: {named}{more}.{advice}")) }

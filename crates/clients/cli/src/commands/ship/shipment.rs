@@ -8,7 +8,7 @@ use beeuni_api::{
     projects::{GetProject, Project},
 };
 
-use super::{Report, Ship};
+use super::{Report, Ship, joined};
 use crate::{
     context::Cli,
     failure::{Failure, Result},
@@ -116,7 +116,7 @@ impl Shipment<'_> {
                 "Nothing was sent. These files were changed both here and on {branch}:\n  {}\n\
                  In a clone, commit and `git pull`. Otherwise read each with `beeuni files cat <path> --ref {branch}`, \
                  work its changes into yours, and ship with `--keep-mine <path>`.",
-                paths.join("\n  ")
+                joined(&paths, "\n  ")
             ))
         })
     }
