@@ -1,6 +1,7 @@
 """Grows a stopped server's SQLite database by copying rows.
 
 grow.py FILE lists SESSIONS AUDIT_RECORDS
+grow.py FILE people USERS GROUPS
 grow.py FILE messages SESSION_ID MESSAGES
 """
 
@@ -24,6 +25,31 @@ def grow_lists(db: sqlite3.Connection, sessions: str, audit_records: str) -> Non
     copy_newest_row(db, "audit_events", "event_id", "event_id + n", int(audit_records))
 
 
+def grow_people(db: sqlite3.Connection, users: str, groups: str) -> None:
+    """Everyone is in five groups, and each group has a role on the project. The first user has no other role."""
+    first, account, project = db.execute("SELECT user_id, account_id, project_id FROM users JOIN projects USING (account_id)").fetchone()
+    people = [f"usr_{n:026}" for n in range(1, int(users))]
+    teams = [f"grp_{n:026}" for n in range(int(groups))]
+    db.executemany(
+        "INSERT INTO users (user_id, email, password_hash, account_id, is_operator, created_at) VALUES (?, ?, '', ?, 0, 0)",
+        [(person, f"{person}@example.com", account) for person in people],
+    )
+    db.executemany("INSERT INTO account_members (user_id, account_id, role) VALUES (?, ?, 'member')", [(person, account) for person in people])
+    db.execute("UPDATE account_members SET role = CASE user_id WHEN ? THEN 'owner' ELSE 'member' END", [people[0]])
+    db.executemany(
+        "INSERT INTO groups (group_id, account_id, name, folded_name, created_at, updated_at) VALUES (?, ?, ?, ?, 0, 0)",
+        [(team, account, team, team) for team in teams],
+    )
+    db.executemany(
+        "INSERT INTO group_members (user_id, group_id) VALUES (?, ?)",
+        [(person, teams[(n + k * 199) % len(teams)]) for n, person in enumerate([first, *people]) for k in range(5)],
+    )
+    db.executemany(
+        "INSERT INTO role_assignments (principal_id, account_id, project_id, role_id) VALUES (?, ?, ?, 'project.member')",
+        [(team, account, project) for team in teams],
+    )
+
+
 def grow_messages(db: sqlite3.Connection, session_id: str, wanted: str) -> None:
     """Repeats the whole conversation."""
     counts = "SELECT last_seq, message_count FROM sessions WHERE session_id = ?"
@@ -41,5 +67,5 @@ def grow_messages(db: sqlite3.Connection, session_id: str, wanted: str) -> None:
 file, what, *arguments = sys.argv[1:]
 db = sqlite3.connect(file)
 with db:
-    {"lists": grow_lists, "messages": grow_messages}[what](db, *arguments)
+    {"lists": grow_lists, "people": grow_people, "messages": grow_messages}[what](db, *arguments)
 db.close()

@@ -55,7 +55,7 @@ pub async fn count(server: &Server, tokens: &[String], message: &Bytes, expected
 }
 
 /// Microseconds of server CPU for each call.
-async fn cost(server: &Server, tokens: &[String], message: &Bytes, expected: &str) -> Result<f64> {
+pub async fn cost(server: &Server, tokens: &[String], message: &Bytes, expected: &str) -> Result<f64> {
     let cpu_before = server.cpu();
     let calls = count(server, tokens, message, expected).await?;
     sleep(SETTLING).await;

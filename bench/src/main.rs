@@ -8,6 +8,7 @@ mod connection;
 mod connectors;
 mod descriptions;
 mod peers;
+mod people;
 mod process;
 mod sandboxes;
 mod scale;
@@ -21,8 +22,8 @@ use anyhow::{Result, ensure};
 
 use crate::table::Table;
 
-const GROUPS: [&str; 13] =
-    ["calls", "start", "sessions", "large", "idle", "turns", "commands", "pages", "forks", "connectors", "adding", "search", "scale"];
+const GROUPS: [&str; 14] =
+    ["calls", "start", "sessions", "large", "idle", "turns", "commands", "pages", "forks", "connectors", "adding", "search", "people", "scale"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
@@ -43,6 +44,7 @@ async fn main() -> Result<ExitCode> {
             "connectors" => connectors::calling(table).await,
             "adding" => connectors::adding(table).await,
             "search" => connectors::searching(table).await,
+            "people" => people::authorized_calls(table).await,
             _ => scale::lists(table).await,
         }?;
     }

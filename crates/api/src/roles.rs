@@ -127,6 +127,14 @@ impl Permission {
 }
 
 impl ProjectRole {
+    pub const fn purpose(self) -> &'static str {
+        match self {
+            Self::Viewer => "Reads a project.",
+            Self::Member => "Starts sessions, uses connectors and opens change requests.",
+            Self::Manager => "Also changes the default branch, secrets, policy and people.",
+        }
+    }
+
     /// Its key among all roles, where an account has a `member` too.
     pub fn id(self) -> String {
         format!("project.{self}")
@@ -144,6 +152,14 @@ impl ProjectRole {
 }
 
 impl AccountRole {
+    pub const fn purpose(self) -> &'static str {
+        match self {
+            Self::Member => "Sees the account's people and models, and makes projects.",
+            Self::Admin => "Manages the account, its people and every project.",
+            Self::Owner => "An admin who also makes and unmakes owners.",
+        }
+    }
+
     /// Its key among all roles, where a project has a `member` too.
     pub fn id(self) -> String {
         format!("account.{self}")

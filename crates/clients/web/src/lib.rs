@@ -12,6 +12,7 @@ mod markdown;
 mod pages;
 mod respond;
 mod router;
+mod settings;
 mod terminal;
 mod visit;
 mod when;

@@ -76,21 +76,11 @@ impl Row {
         let holder_count = db.one(HOLDERS, params![account_id, self.role_id, joined_as]).await?;
         let permissions = self.permissions();
         let description = match built_in {
-            Some(level) => purpose(level, &self.name).into(),
+            Some(Level::Account) => self.name.parse::<AccountRole>()?.purpose().into(),
+            Some(Level::Project) => self.name.parse::<ProjectRole>()?.purpose().into(),
             None => self.description,
         };
         Ok(Role { name: self.name, description, built_in, permissions, holder_count })
-    }
-}
-
-fn purpose(level: Level, name: &str) -> &'static str {
-    match (level, name) {
-        (Level::Account, "owner") => "An admin who also makes and unmakes owners.",
-        (Level::Account, "admin") => "Manages the account, its people and every project.",
-        (Level::Account, _) => "Sees the account's people and models, and makes projects.",
-        (Level::Project, "manager") => "Also changes the default branch, secrets, policy and people.",
-        (Level::Project, "member") => "Starts sessions, uses connectors and opens change requests.",
-        (Level::Project, _) => "Reads a project.",
     }
 }
 

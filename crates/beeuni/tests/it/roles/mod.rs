@@ -2,4 +2,7 @@
 
 mod basics;
 mod escalation;
+mod model;
+mod property;
+mod removal;
 mod upgrade;

@@ -10,6 +10,7 @@ mod files_panel;
 mod projects;
 mod repository;
 mod sign_in;
+mod team;
 mod terminal;
 
 use anyhow::Context;

@@ -18,7 +18,7 @@ struct ApprovalPage {
 
 pub async fn show(visit: Visit) -> Result {
     let approval = visit.call(GetApproval { approval_id: visit.path.parse("approvalId")? }).await?;
-    let frame = Frame::load(&visit).await?.within(approval.project_id);
+    let frame = Frame::within(&visit, Some(approval.project_id)).await?;
     render(&ApprovalPage { visit, frame, approval })
 }
 

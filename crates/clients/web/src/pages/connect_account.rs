@@ -36,8 +36,11 @@ impl ConnectAccountPage {
     }
 
     fn label_hint(&self) -> String {
-        let changeable =
-            self.options.accounts.iter().filter(|it| it.owner == Owner::Me || self.frame.manages_project());
+        let changeable = self
+            .options
+            .accounts
+            .iter()
+            .filter(|it| it.owner == Owner::Me || self.frame.can(beeuni_api::Permission::ManageConnectors));
         let labels: Vec<_> = changeable.map(|account| format!("“{}”", account.label)).collect();
         let usual = "Left empty, it is “personal”, or “shared” for the project.";
         match &labels[..] {

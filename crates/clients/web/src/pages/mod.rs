@@ -34,6 +34,7 @@ mod session;
 mod setup;
 mod sign_in;
 mod skills;
+mod team;
 mod terminal;
 
 use beeuni_api::{connections::CALLBACK_PATH, logins::APPROVAL_PATH, oauth::CONSENT_PATH};
@@ -41,7 +42,7 @@ use beeuni_api::{connections::CALLBACK_PATH, logins::APPROVAL_PATH, oauth::CONSE
 use crate::router::Page;
 
 pub fn all() -> Vec<Page> {
-    vec![
+    let mut pages = vec![
         Page::at("/", first_steps::home),
         Page::at("/setup", setup::show).action("", setup::complete),
         Page::at("/sign-in", sign_in::show).action("", sign_in::sign_in),
@@ -150,5 +151,7 @@ pub fn all() -> Vec<Page> {
             .action("create", keys::create)
             .action("delete", keys::delete)
             .action("revoke", keys::revoke_app),
-    ]
+    ];
+    pages.extend(team::pages());
+    pages
 }

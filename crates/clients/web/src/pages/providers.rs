@@ -2,13 +2,11 @@
 
 use askama::Template;
 use beeuni_api::{
-    AccountId, AccountRole,
-    accounts::{Account, ListAccounts},
+    Permission,
     providers::{
         AddProvider, ListModels, ListProviders, ModelList, Provider, ProviderKind, ProviderTest, RemoveProvider,
         SetDefaultModel, TestProvider,
     },
-    users::GetMe,
 };
 
 use crate::{Result, frame::Frame, respond::render, visit::Visit};
@@ -18,8 +16,6 @@ use crate::{Result, frame::Frame, respond::render, visit::Visit};
 struct ProvidersPage {
     visit: Visit,
     frame: Frame,
-    account_id: AccountId,
-    accounts: Vec<Account>,
     providers: Vec<Provider>,
     models: ModelList,
     tested: Option<ProviderTest>,
@@ -27,15 +23,15 @@ struct ProvidersPage {
 
 impl ProvidersPage {
     async fn load(visit: Visit) -> Result<Self> {
-        let (frame, account_id) = (Frame::load(&visit).await?, account_id(&visit).await?);
-        let accounts = visit.call(ListAccounts {}).await?.accounts;
+        let frame = Frame::load(&visit).await?;
+        let account_id = frame.account_id;
         let providers = visit.call(ListProviders { account_id }).await?.providers;
         let models = visit.call(ListModels { account_id }).await?;
-        Ok(Self { visit, frame, account_id, accounts, providers, models, tested: None })
+        Ok(Self { visit, frame, providers, models, tested: None })
     }
 
     fn manages_account(&self) -> bool {
-        self.accounts.iter().any(|account| account.account_id == self.account_id && account.role >= AccountRole::Admin)
+        self.frame.can(Permission::ManageProviders)
     }
 
     fn label(kind: &ProviderKind) -> &'static str {
@@ -49,14 +45,6 @@ impl ProvidersPage {
     }
 }
 
-/// The one that the query names, or else the person's own.
-async fn account_id(visit: &Visit) -> Result<AccountId> {
-    match visit.query.parse_filled("account_id")? {
-        Some(account_id) => Ok(account_id),
-        None => Ok(visit.call(GetMe {}).await?.account_id),
-    }
-}
-
 pub async fn show(visit: Visit) -> Result {
     render(&ProvidersPage::load(visit).await?)
 }
@@ -65,7 +53,7 @@ pub async fn add(visit: Visit) -> Result {
     let form = &visit.form;
     let models = form.text("models").split([',', ' ']).filter(|model| !model.is_empty());
     let provider = AddProvider {
-        account_id: account_id(&visit).await?,
+        account_id: visit.account_id().await?,
         kind: form.parse("kind")?,
         name: form.filled("name").unwrap_or(form.text("kind")).parse()?,
         base_url: form.filled("base_url").map(Into::into),
@@ -79,17 +67,17 @@ pub async fn add(visit: Visit) -> Result {
 }
 
 pub async fn test(visit: Visit) -> Result {
-    let test = TestProvider { account_id: account_id(&visit).await?, name: visit.form.parse("target")?, model: None };
+    let test = TestProvider { account_id: visit.account_id().await?, name: visit.form.parse("target")?, model: None };
     render(&ProvidersPage { tested: Some(visit.call(test).await?), ..ProvidersPage::load(visit).await? })
 }
 
 pub async fn set_default(visit: Visit) -> Result {
     let model = visit.form.text("target").to_owned();
-    visit.call(SetDefaultModel { account_id: account_id(&visit).await?, model }).await?;
+    visit.call(SetDefaultModel { account_id: visit.account_id().await?, model }).await?;
     visit.reload()
 }
 
 pub async fn remove(visit: Visit) -> Result {
-    visit.call(RemoveProvider { account_id: account_id(&visit).await?, name: visit.form.parse("target")? }).await?;
+    visit.call(RemoveProvider { account_id: visit.account_id().await?, name: visit.form.parse("target")? }).await?;
     visit.reload()
 }

@@ -36,7 +36,7 @@ impl BranchesPage {
     /// Only to leave out a button that the API would refuse.
     fn can_push(&self, branch: &Branch) -> bool {
         let is_a_sessions = branch.name.split('/').next() == Some(BRANCH_FOLDER);
-        self.spot.project.upstream_url.is_some() && (is_a_sessions || self.frame.manages_project())
+        self.spot.project.upstream_url.is_some() && (is_a_sessions || self.frame.can(beeuni_api::Permission::MoveMain))
     }
 }
 
