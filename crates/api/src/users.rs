@@ -81,12 +81,15 @@ types! {
         /// The value for the `beeuni_session` cookie, which on HTTPS is `__Host-beeuni_session`.
         token: Plaintext,
         expires_at: Timestamp,
+        /// Then the token is no session yet: `SignInWithCode` takes it, with the second factor.
+        #[serde(default)]
+        needs_code: bool,
     }
 
     Me {
         user_id: UserId,
         email: String,
-        /// The user's own account.
+        /// The user's own account, or the one that single sign-on confines this credential to.
         account_id: AccountId,
         /// Whether this credential has the operator's rights.
         is_operator: bool,
@@ -95,5 +98,11 @@ types! {
         /// The session that calls, for a session's token.
         session_id: Option<SessionId>,
         narrowing: Narrowing,
+        /// Whether this credential came through single sign-on, and so reaches only that account.
+        #[serde(default)]
+        by_sso: bool,
+        /// The names of the single sign-ons without which some of the user's accounts turn this credential away.
+        #[serde(default)]
+        sso_required: Vec<String>,
     }
 }

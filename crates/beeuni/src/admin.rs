@@ -1,7 +1,7 @@
 //! `beeuni admin`: chores whose authority is that they can open the server's data.
 
 use anyhow::{Context, Result, ensure};
-use beeuni_api::users::Email;
+use beeuni_api::{Plaintext, users::Email};
 use clap::{Args, Subcommand};
 
 use crate::storage::Storage;
@@ -12,36 +12,61 @@ pub enum Chore {
     #[command(
         after_help = "Example:\n  beeuni admin create-user --email mira@example.com --password-stdin < password.txt"
     )]
-    CreateUser(CreateUser),
+    CreateUser {
+        #[command(flatten)]
+        user: User,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Give a user a new password, and sign them out of every browser
+    #[command(after_help = "Example:\n  beeuni admin reset-password --email mira@example.com")]
+    ResetPassword {
+        #[command(flatten)]
+        user: User,
+        /// Also turn off their two-factor sign-in
+        #[arg(long)]
+        remove_totp: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 #[derive(Args)]
-pub struct CreateUser {
+pub struct User {
     /// The address that they sign in with
     #[arg(long)]
     email: Email,
     /// Read the password from standard input, and do not ask for it
     #[arg(long)]
     password_stdin: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
     storage: Storage,
 }
 
+impl User {
+    fn read_password(&self) -> Result<Plaintext> {
+        if self.password_stdin {
+            let saved = std::io::read_to_string(std::io::stdin()).context("the password is not UTF-8 text")?;
+            return Ok(password_in(&saved)?.into());
+        }
+        let question = dialoguer::Password::new().with_prompt("Password").with_confirmation("Again", "They differ.");
+        Ok(question.interact().context("cannot ask for a password here. Pipe one in with --password-stdin")?.into())
+    }
+}
+
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(chore: Chore) -> Result<()> {
-    let Chore::CreateUser(CreateUser { email, password_stdin, json, storage }) = chore;
-    let password = if password_stdin {
-        let saved = std::io::read_to_string(std::io::stdin()).context("the password is not UTF-8 text")?;
-        password_in(&saved)?.to_owned()
-    } else {
-        let question = dialoguer::Password::new().with_prompt("Password").with_confirmation("Again", "They differ.");
-        question.interact().context("cannot ask for a password here. Pipe one in with --password-stdin")?
-    };
-    let user =
-        beeuni_identity::create_user_with_token(&storage.open_database().await?, &email, password.into()).await?;
+    match chore {
+        Chore::CreateUser { user, json } => create_user(user, json).await,
+        Chore::ResetPassword { user, remove_totp, json } => reset_password(user, remove_totp, json).await,
+    }
+}
+
+async fn create_user(user: User, json: bool) -> Result<()> {
+    let (password, User { email, storage, .. }) = (user.read_password()?, user);
+    let user = beeuni_identity::create_user_with_token(&storage.open_database().await?, &email, password).await?;
 
     if json {
         println!("{}", serde_json::to_string_pretty(&user)?);
@@ -49,6 +74,22 @@ pub async fn run(chore: Chore) -> Result<()> {
         println!("Created {email}{}.", if user.is_operator { ", the operator of this server" } else { "" });
         println!("  user     {}\n  account  {}\n  token    {}", user.user_id, user.account_id, user.token.expose());
         println!("The token is shown only this once.");
+    }
+    Ok(())
+}
+
+async fn reset_password(user: User, remove_totp: bool, json: bool) -> Result<()> {
+    let (password, User { email, storage, .. }) = (user.read_password()?, user);
+    let db = storage.open_database().await?;
+    let has_totp = beeuni_identity::reset_password(&db, &email, password, remove_totp).await?;
+
+    if json {
+        println!("{:#}", serde_json::json!({ "email": email, "has_totp": has_totp }));
+    } else {
+        println!("{email} has the new password, and is signed out of every browser. Their tokens still work.");
+        if has_totp {
+            println!("They still need their second factor. If it is lost, add --remove-totp.");
+        }
     }
     Ok(())
 }

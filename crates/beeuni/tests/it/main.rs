@@ -23,6 +23,7 @@ mod registry;
 mod roles;
 mod sandbox;
 mod sessions;
+mod sign_in;
 mod store;
 mod trip;
 mod web;

@@ -3,6 +3,7 @@
 mod address;
 mod assets;
 mod conversation;
+mod cookies;
 mod diff;
 mod fields;
 mod frame;

@@ -86,7 +86,7 @@ impl WebApp {
         if let Some(asset) = assets::at(request.uri().path()) {
             return asset;
         }
-        for name in [header::COOKIE, header::ORIGIN] {
+        for name in [header::COOKIE, header::ORIGIN, header::USER_AGENT] {
             if let Some(value) = request.headers().get(&name) {
                 client = client.with_header(name, value.clone());
             }
@@ -95,6 +95,7 @@ impl WebApp {
             client,
             address: self.address.clone(),
             uri: request.uri().clone(),
+            cookies: request.headers().get(header::COOKIE).cloned(),
             path: Fields::default(),
             query: Fields::decode(request.uri().query().unwrap_or_default().as_bytes()),
             form: Fields::default(),

@@ -10,7 +10,7 @@ use beeuni_api::{
     changes::{Proposal, change_url},
     sessions::IDEMPOTENCY_KEY,
 };
-use http::Uri;
+use http::{HeaderValue, Uri};
 
 use crate::{
     Result,
@@ -25,6 +25,7 @@ pub struct Visit {
     pub client: Client,
     pub address: Arc<PublicAddress>,
     pub uri: Uri,
+    pub cookies: Option<HeaderValue>,
     pub path: Fields,
     pub query: Fields,
     /// What was typed into the form that was sent.

@@ -1,6 +1,6 @@
 //! Finds out who makes a request. No answer outlives a commit, so a revoked credential fails on its next one.
 
-use std::{borrow::Cow, sync::Arc, time::Duration};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{
@@ -22,13 +22,17 @@ const MAX_COOKIES: usize = 8;
 pub struct Caller {
     pub user_id: UserId,
     pub email: String,
-    /// The user's own account.
+    /// The user's own account, or else `sso_account_id`.
     pub account_id: AccountId,
     pub is_operator: bool,
     pub kind: CredentialKind,
     pub credential_id: Option<CredentialId>,
     /// The session whose token this is.
     pub session_id: Option<SessionId>,
+    /// The account through whose provider the credential was got, and the only one that it reaches.
+    pub sso_account_id: Option<AccountId>,
+    /// The accounts that require single sign-on of this user, with the name of each one's.
+    pub(crate) requiring_sso: Option<BTreeMap<AccountId, String>>,
     name: Option<String>,
     project_ids: Option<Vec<ProjectId>>,
     pub(crate) read_only: bool,
@@ -67,12 +71,19 @@ impl Caller {
     }
 }
 
+/// Owners are spared required single sign-on, so that a broken provider locks no account. So is a session's token, which
+/// only someone who was let in can put to use. An id and a sign-in name need no escapes in JSON.
 macro_rules! select_callers {
     ($condition:literal) => {
         sql!(concat!(
-            "SELECT user_id, email, account_id, is_operator, kind, credential_id, session_id, name, project_ids,
-                    read_only, is_model_made, expires_at, last_used_at
-             FROM credentials JOIN users USING (user_id) WHERE ",
+            r#"SELECT user_id, email, coalesce(sso_account_id, account_id) AS account_id,
+                    is_operator AND sso_account_id IS NULL AS is_operator, kind, credential_id, session_id, name,
+                    project_ids, read_only, is_model_made, expires_at, last_used_at, sso_account_id,
+                    (SELECT '{' || string_agg('"' || sso.account_id || '":"' || sso.name || '"', ',') || '}'
+                     FROM account_members AS member CROSS JOIN sso_providers AS sso
+                     WHERE member.user_id = users.user_id AND member.role <> 'owner' AND credentials.session_id IS NULL
+                       AND sso.account_id = member.account_id AND sso.is_required) AS requiring_sso
+             FROM credentials JOIN users USING (user_id) WHERE "#,
             $condition
         ))
     };

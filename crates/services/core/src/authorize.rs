@@ -6,7 +6,7 @@ use beeuni_api::{
     AccountId, ApprovalId, CredentialKind, Credentials, Holders, McpTool, Permission, Permit, Place, Problem,
     ProjectId, ProjectRole, Request, Scope, SessionId, Timestamp, UserId,
 };
-use beeuni_db::{Query, Sql, params, sql};
+use beeuni_db::{Sql, params, sql};
 use serde::Deserialize;
 
 use crate::{Caller, Channel, Core, Error, Result, audit::Writer};
@@ -99,13 +99,9 @@ impl Core {
     }
 
     pub(crate) async fn recheck_at(&self, caller: &Caller, place: Place, permission: Permission) -> Result<()> {
-        const IS_VALID: Sql = sql!(
-            "SELECT EXISTS (SELECT 1 FROM credentials
-                            WHERE credential_id = $1 AND (expires_at IS NULL OR expires_at > $2))"
-        );
-        if !self.db.by_key().one::<bool>(IS_VALID, params![caller.credential_id, self.clock.now()]).await? {
-            return Err(Problem::invalid_token("This token has expired or been revoked. Sign in again.").into());
-        }
+        // Read again, since an account may have come to require single sign-on.
+        let ended = || Problem::invalid_token("This token has expired or been revoked. Sign in again.");
+        let caller = &self.holder_of(caller.credential_id.ok_or_else(ended)?).await?.ok_or_else(ended)?;
         let target =
             place.session_or_project().or(place.account_id.as_ref().map(AccountId::as_str)).unwrap_or_default();
         Ok(self.standing(caller, permission, target).await?.permits(caller, permission)?)
@@ -156,6 +152,7 @@ impl Standing {
     }
 
     pub(crate) fn permits(&self, caller: &Caller, permission: Permission) -> Result<(), Problem> {
+        caller.admit_to_account(self.account_id)?;
         if let Some(reason) = self.obstacle(caller, permission) {
             return Err(Problem::forbidden(format!("This needs the permission `{permission}`. {reason}")));
         }

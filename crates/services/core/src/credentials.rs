@@ -1,11 +1,13 @@
 //! Makes credentials. A token is shown once, and only its hash is stored.
 
-use beeuni_api::{ConsentId, CredentialId, CredentialKind, Narrowing, Plaintext, SessionId, Timestamp, UserId};
+use beeuni_api::{
+    AccountId, ConsentId, CredentialId, CredentialKind, Narrowing, Plaintext, SessionId, Timestamp, UserId,
+};
 use beeuni_db::{Blob, Json, Sql, Tx, params, sql};
 use rand::distr::{Alphanumeric, SampleString};
 use sha2::{Digest, Sha256};
 
-use crate::Result;
+use crate::{Caller, Result};
 
 pub const SESSION_TOKEN_PREFIX: &str = "beeuni_ses_";
 /// How many letters and digits follow a token's prefix.
@@ -32,6 +34,8 @@ pub struct NewCredential<'a> {
     pub expires_at: Option<Timestamp>,
     /// Keeps a model from making itself a token that passes for a person.
     pub is_model_made: bool,
+    /// The account through whose provider it was got, and the only one that it reaches.
+    pub sso_account_id: Option<AccountId>,
 }
 
 impl NewCredential<'_> {
@@ -46,16 +50,22 @@ impl NewCredential<'_> {
             narrowing: Narrowing::default(),
             expires_at: None,
             is_model_made: false,
+            sso_account_id: None,
         }
+    }
+
+    /// One that a person makes for themselves. It is confined as the credential that makes it is.
+    pub fn made_by(kind: CredentialKind, caller: &Caller) -> Self {
+        Self { sso_account_id: caller.sso_account_id, ..Self::of(kind, caller.user_id) }
     }
 
     pub async fn issue(self, tx: &Tx, now: Timestamp) -> Result<(CredentialId, Plaintext)> {
         const INSERT: Sql = sql!(
             "INSERT INTO credentials (token_hash, credential_id, kind, user_id, name, consent_id, session_id,
-                                      project_ids, read_only, created_at, expires_at, is_model_made)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+                                      project_ids, read_only, created_at, expires_at, is_model_made, sso_account_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
         );
-        let Self { kind, user_id, name, consent_id, session_id, narrowing, expires_at, is_model_made } = self;
+        let Self { kind, user_id, name, consent_id, session_id, narrowing, expires_at, is_model_made, .. } = self;
         let id = CredentialId::generate();
         let token = random_token(match kind {
             CredentialKind::BrowserSession => "beeuni_web_",
@@ -77,7 +87,8 @@ impl NewCredential<'_> {
             read_only,
             now,
             expires_at,
-            is_model_made
+            is_model_made,
+            self.sso_account_id,
         ];
         tx.execute(INSERT, row).await?;
         Ok((id, token))

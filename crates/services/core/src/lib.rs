@@ -5,6 +5,7 @@ mod authenticate;
 mod authorize;
 mod call;
 mod clock;
+mod confinement;
 pub mod credentials;
 mod embedder;
 mod error;

@@ -39,5 +39,7 @@ async fn get_me(_: Arc<Core>, call: Call<GetMe>) -> Result<Me> {
         app_name: caller.app_name().map(str::to_owned),
         session_id: caller.session_id,
         narrowing: caller.narrowing(),
+        by_sso: caller.sso_account_id.is_some(),
+        sso_required: caller.sso_required().map(|(_, name)| name.to_owned()).collect(),
     })
 }

@@ -24,4 +24,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0012_changes",
     "0013_groups",
     "0014_roles",
+    "0017_sign_in",
 };

@@ -24,7 +24,7 @@ async fn list_accounts(core: Arc<Core>, Call { proof, .. }: Call<ListAccounts>) 
     let rows: Vec<(AccountId, String, Timestamp)> =
         if caller.reaches(None) { core.db.all(LIST, params![caller.user_id]).await? } else { Vec::new() };
     let mut accounts = Vec::new();
-    for (account_id, name, created_at) in rows {
+    for (account_id, name, created_at) in rows.into_iter().filter(|row| caller.reaches_account(row.0)) {
         let mut permissions: Vec<Permission> = core.db.recall(HELD, params![caller.user_id, account_id]).await?;
         permissions.sort_unstable();
         permissions.dedup();

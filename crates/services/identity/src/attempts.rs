@@ -10,15 +10,22 @@ const ATTEMPTS_PER_WINDOW: u32 = 10;
 const MAX_TRACKED: usize = 20_000;
 
 pub(crate) struct Attempts {
-    /// What is guessed, in the plural.
-    what: &'static str,
+    /// What there can be too many of.
+    what: String,
+    most: u32,
+    window: Duration,
     /// For each guesser, when their window ends, and how many attempts it holds.
     windows: Mutex<HashMap<String, (Timestamp, u32)>>,
 }
 
 impl Attempts {
-    pub fn at(what: &'static str) -> Self {
-        Self { what, windows: Mutex::default() }
+    /// `guessed` is in the plural.
+    pub fn at(guessed: &str) -> Self {
+        Self::limited(format!("wrong {guessed}"), ATTEMPTS_PER_WINDOW, WINDOW)
+    }
+
+    pub fn limited(what: String, most: u32, window: Duration) -> Self {
+        Self { what, most, window, windows: Mutex::default() }
     }
 
     /// Comes before the guess is checked, so that many at once cannot pass the limit.
@@ -32,14 +39,11 @@ impl Attempts {
         }
         let (window_end, count) = windows.entry(guesser.to_owned()).or_insert((now, 0));
         if *window_end <= now {
-            (*window_end, *count) = (now + WINDOW, 0);
+            (*window_end, *count) = (now + self.window, 0);
         }
-        if *count == ATTEMPTS_PER_WINDOW {
+        if *count == self.most {
             let seconds = window_end.since(now).as_secs() + 1;
-            return Err(Problem::rate_limited(format!(
-                "Too many wrong {}. Try again in {seconds} seconds.",
-                self.what
-            )));
+            return Err(Problem::rate_limited(format!("Too many {}. Try again in {seconds} seconds.", self.what)));
         }
         *count += 1;
         Ok(())

@@ -3,6 +3,7 @@
 mod access;
 mod accounts;
 mod attempts;
+mod browser_sessions;
 mod explain;
 mod groups;
 mod logins;
@@ -11,9 +12,13 @@ pub mod membership;
 mod oauth;
 mod passwords;
 mod roles;
+mod sealed;
+mod security;
 mod service_accounts;
 mod sign_in;
+mod sso;
 mod tokens;
+mod totp;
 mod users;
 
 use std::{sync::Arc, time::Duration};
@@ -21,7 +26,7 @@ use std::{sync::Arc, time::Duration};
 use beeuni_api::Plaintext;
 pub use beeuni_core::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_core::{Core, Routes, credentials::random_token};
-pub use users::{CreatedUser, create_user_with_token};
+pub use users::{CreatedUser, create_user_with_token, reset_password};
 
 use crate::attempts::Attempts;
 
@@ -31,8 +36,10 @@ pub struct Identity {
     setup_token: Plaintext,
     /// By email address.
     password_attempts: Attempts,
-    /// At the codes of logins, by user.
+    /// At the codes of logins and of new authenticators, by user.
     code_attempts: Attempts,
+    /// Of the whole server.
+    login_starts: Attempts,
 }
 
 impl Identity {
@@ -42,8 +49,12 @@ impl Identity {
             setup_token: random_token(""),
             password_attempts: Attempts::at("passwords"),
             code_attempts: Attempts::at("codes"),
+            login_starts: logins::start_limit(),
         });
         sign_in::mount(routes, &identity);
+        browser_sessions::mount(routes, core);
+        security::mount(routes, &identity);
+        sso::mount(routes, core);
         logins::mount(routes, &identity);
         tokens::mount(routes, core);
         accounts::mount(routes, core);

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
-    CredentialKind, Problem, UserId,
+    AccountId, CredentialKind, Place, Problem, UserId,
     logins::{
         APPROVAL_PATH, AnswerLogin, AnsweredLogin, CODE_ALPHABET, CODE_LETTERS, FinishLogin, GetLogin, PENDING,
         PendingLogin, StartLogin, StartedLogin, UserCode,
@@ -18,12 +18,17 @@ use beeuni_db::{Blob, Query, Sql, params, sql};
 use bytes::Bytes;
 use serde::Deserialize;
 
-use crate::{Identity, tokens};
+use crate::{Identity, attempts::Attempts, tokens};
 
 const LIFETIME: Duration = Duration::from_secs(10 * 60);
 const POLL_SECONDS: u64 = 1;
-/// Anyone may start one. Past this many the oldest go, since refusing new ones would let a slow trickle stop them all.
-const MAX_KEPT: i64 = 10_000;
+/// Anyone may start one. This bounds what is stored, and the short window lets people in again as soon as a flood ends.
+const STARTS_PER_WINDOW: u32 = 100;
+const WINDOW: Duration = Duration::from_secs(10);
+
+pub(crate) fn start_limit() -> Attempts {
+    Attempts::limited("terminals are signing in".into(), STARTS_PER_WINDOW, WINDOW)
+}
 
 pub(crate) fn mount(routes: &mut Routes, identity: &Arc<Identity>) {
     routes.of(identity).add_public(start_login).add(get_login).add(answer_login).add_public(finish_login);
@@ -40,21 +45,21 @@ async fn start_login(
 ) -> Result<StartedLogin> {
     const INSERT: Sql = sql!(
         "INSERT INTO logins (user_code, device_code_hash, machine, callback_port, created_at)
-         VALUES ($1, $2, $3, $4, $5) ON CONFLICT (user_code) DO NOTHING RETURNING login_number"
+         VALUES ($1, $2, $3, $4, $5) ON CONFLICT (user_code) DO NOTHING"
     );
-    const DROP_OLD: Sql = sql!("DELETE FROM logins WHERE created_at <= $1 OR login_number <= $2");
+    const DROP_OLD: Sql = sql!("DELETE FROM logins WHERE created_at <= $1");
     let (core, device_code) = (&identity.core, random_token(""));
     let (now, secret, port) = (core.clock.now(), hash(device_code.expose()), input.callback_port.map(u32::from));
+    identity.login_starts.count("", now)?;
 
     let tx = core.db.begin().await?;
-    let (user_code, number) = loop {
+    let user_code = loop {
         let code = random_user_code()?;
-        if let Some(number) = tx.optional::<i64>(INSERT, params![code, Blob(&secret), input.machine, port, now]).await?
-        {
-            break (code, number);
+        if tx.execute(INSERT, params![code, Blob(&secret), input.machine, port, now]).await? > 0 {
+            break code;
         }
     };
-    tx.execute(DROP_OLD, params![now - LIFETIME, number - MAX_KEPT]).await?;
+    tx.execute(DROP_OLD, params![now - LIFETIME]).await?;
     tx.commit().await?;
 
     // A link that held the code would let a phisher in with one click. With a callback, the click is of no use to them.
@@ -94,7 +99,7 @@ async fn get_login(identity: Arc<Identity>, Call { proof, input, .. }: Call<GetL
 
 async fn answer_login(identity: Arc<Identity>, call: Call<AnswerLogin>) -> Result<AnsweredLogin> {
     const ANSWER: Sql = sql!(
-        "UPDATE logins SET answered_by = $2, is_approved = $3, callback_code_hash = $4
+        "UPDATE logins SET answered_by = $2, is_approved = $3, callback_code_hash = $4, sso_account_id = $5
          WHERE user_code = $1 AND answered_by IS NULL RETURNING coalesce(callback_port, 0)"
     );
     let Call { proof, input: AnswerLogin { user_code, approve }, writer, .. } = call;
@@ -104,7 +109,8 @@ async fn answer_login(identity: Arc<Identity>, call: Call<AnswerLogin>) -> Resul
     let code_hash = code.as_ref().map(|code| hash(code.expose()));
 
     let tx = writer.begin().await?;
-    let answer = params![user_code, user_id, approve, code_hash.as_ref().map(|hash| Blob(hash))];
+    let answer =
+        params![user_code, user_id, approve, code_hash.as_ref().map(|hash| Blob(hash)), proof.caller().sso_account_id];
     let port: u32 = tx.optional(ANSWER, answer).await?.ok_or_else(no_such_code)?;
     tx.commit(format!("{}, {}", login.machine, if approve { "approved" } else { "denied" })).await?;
     Ok(AnsweredLogin { location: code.map(|code| format!("http://127.0.0.1:{port}/?code={}", code.expose())) })
@@ -116,11 +122,12 @@ struct Answer {
     answered_by: Option<UserId>,
     is_approved: Option<bool>,
     callback_code_hash: Option<Bytes>,
+    sso_account_id: Option<AccountId>,
 }
 
 async fn finish_login(identity: Arc<Identity>, call: PublicCall<FinishLogin>) -> Result<NewToken> {
     const FIND: Sql = sql!(
-        "SELECT machine, answered_by, is_approved, callback_code_hash FROM logins
+        "SELECT machine, answered_by, is_approved, callback_code_hash, sso_account_id FROM logins
          WHERE device_code_hash = $1 AND created_at > $2"
     );
     const SPEND: Sql = sql!("DELETE FROM logins WHERE device_code_hash = $1");
@@ -148,8 +155,10 @@ async fn finish_login(identity: Arc<Identity>, call: PublicCall<FinishLogin>) ->
         return Err(expired().into());
     }
     writer.identify(Caller::obtaining(&*tx, user_id, kind, None).await?);
-    let token =
-        tokens::issue(&tx, NewCredential { name: Some(&name), ..NewCredential::of(kind, user_id) }, now).await?;
+    let sso_account_id = answer.sso_account_id;
+    writer.locate(Place { account_id: sso_account_id, ..Place::default() });
+    let credential = NewCredential { name: Some(&name), sso_account_id, ..NewCredential::of(kind, user_id) };
+    let token = tokens::issue(&tx, credential, now).await?;
     tx.commit(token.token_id).await?;
     Ok(token)
 }

@@ -4,9 +4,12 @@ use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
-use beeuni_api::{Plaintext, Problem};
+use beeuni_api::{CredentialId, Plaintext, Problem, UserId};
 use beeuni_core::{Error, Result};
+use beeuni_db::{Query, Sql, Tx, params, sql};
 use tokio::sync::Semaphore;
+
+use crate::browser_sessions;
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 8..=1024;
 
@@ -25,6 +28,20 @@ pub(crate) async fn hash(password: Plaintext) -> Result<String> {
     }
     let hash = run(move |argon2| argon2.hash_password(password.expose().as_bytes())).await?;
     Ok(hash.map_err(Error::internal)?.to_string())
+}
+
+/// Empty for a user who has no password.
+pub(crate) async fn stored(db: &impl Query, user_id: UserId) -> Result<String> {
+    const FIND: Sql = sql!("SELECT password_hash FROM users WHERE user_id = $1");
+    Ok(db.one(FIND, params![user_id]).await?)
+}
+
+/// Also ends the user's browser sessions but `kept`, since the old password may have opened them.
+pub(crate) async fn replace(tx: &Tx, user_id: UserId, hash: &str, kept: Option<CredentialId>) -> Result<()> {
+    const SET: Sql = sql!("UPDATE users SET password_hash = $2 WHERE user_id = $1");
+    tx.lock(user_id.as_str()).await?;
+    tx.execute(SET, params![user_id, hash]).await?;
+    browser_sessions::end_all(tx, user_id, None, kept).await
 }
 
 /// Takes as long without a stored hash as with one, so that timing does not tell who has an account.

@@ -19,13 +19,14 @@ pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
 async fn list_tokens(core: Arc<Core>, Call { proof, .. }: Call<ListTokens>) -> Result<TokenList> {
     const LIST: Sql = sql!(
         "SELECT credential_id AS token_id, name, created_at, expires_at, last_used_at FROM credentials
-         WHERE user_id = $1 AND kind = $2 ORDER BY credential_id DESC"
+         WHERE user_id = $1 AND kind = $2 AND (sso_account_id = $3 OR $3 IS NULL) ORDER BY credential_id DESC"
     );
-    Ok(TokenList { tokens: core.db.all(LIST, params![proof.caller().user_id, KIND]).await? })
+    let caller = proof.caller();
+    Ok(TokenList { tokens: core.db.all(LIST, params![caller.user_id, KIND, caller.sso_account_id]).await? })
 }
 
 async fn create_token(core: Arc<Core>, Call { proof, input, writer, .. }: Call<CreateToken>) -> Result<NewToken> {
-    let (user_id, now) = (proof.caller().user_id, core.clock.now());
+    let now = core.clock.now();
     let CreateToken { name, expires_at } = input;
     if let Some(past) = expires_at.filter(|expiry| *expiry <= now) {
         return Err(Problem::invalid_input(format!("The expiry, {past}, has passed. Choose a later time.")).into());
@@ -33,15 +34,18 @@ async fn create_token(core: Arc<Core>, Call { proof, input, writer, .. }: Call<C
 
     let tx = writer.begin().await?;
     let is_model_made = !writer.is_by_person();
-    let credential = NewCredential { name: Some(&name), expires_at, is_model_made, ..NewCredential::of(KIND, user_id) };
+    let credential =
+        NewCredential { name: Some(&name), expires_at, is_model_made, ..NewCredential::made_by(KIND, proof.caller()) };
     let token = issue(&tx, credential, now).await?;
     tx.commit(token.token_id).await?;
     Ok(token)
 }
 
 pub(crate) async fn issue(tx: &Tx, credential: NewCredential<'_>, now: Timestamp) -> Result<NewToken> {
-    const COUNT: Sql = sql!("SELECT count(*) FROM credentials WHERE user_id = $1 AND kind = $2");
-    if tx.one::<u32>(COUNT, params![credential.user_id, KIND]).await? >= MAX_TOKENS {
+    const COUNT: Sql = sql!(
+        "SELECT count(*) FROM credentials WHERE user_id = $1 AND kind = $2 AND sso_account_id IS NOT DISTINCT FROM $3"
+    );
+    if tx.one::<u32>(COUNT, params![credential.user_id, KIND, credential.sso_account_id]).await? >= MAX_TOKENS {
         let detail = format!("You have {MAX_TOKENS} tokens, which is the limit. Remove one with `beeuni tokens rm`.");
         return Err(Problem::conflict(detail).into());
     }
@@ -51,9 +55,14 @@ pub(crate) async fn issue(tx: &Tx, credential: NewCredential<'_>, now: Timestamp
 }
 
 async fn delete_token(_: Arc<Core>, Call { proof, input, writer, .. }: Call<DeleteToken>) -> Result<Done> {
-    const DELETE: Sql = sql!("DELETE FROM credentials WHERE credential_id = $1 AND user_id = $2 AND kind = $3");
+    const DELETE: Sql = sql!(
+        "DELETE FROM credentials
+         WHERE credential_id = $1 AND user_id = $2 AND kind = $3 AND (sso_account_id = $4 OR $4 IS NULL)"
+    );
     let tx = writer.begin().await?;
-    if tx.execute(DELETE, params![input.token_id, proof.caller().user_id, KIND]).await? == 0 {
+    if tx.execute(DELETE, params![input.token_id, proof.caller().user_id, KIND, proof.caller().sso_account_id]).await?
+        == 0
+    {
         return Err(input.token_id.not_found().into());
     }
     tx.commit(input.token_id).await?;

@@ -1,11 +1,11 @@
-//! Makes users, each with an account of their own.
+//! Makes users, each with an account of their own, and lets the operator reset their passwords.
 
 use beeuni_api::{AccountId, CredentialKind, Plaintext, Problem, RequestId, Timestamp, UserId, users::Email};
 use beeuni_core::{Caller, Clock, Result, audit::AuditLog, credentials::NewCredential};
 use beeuni_db::{Db, Query, Sql, Tx, params, sql};
 use serde::Serialize;
 
-use crate::{accounts, passwords};
+use crate::{accounts, passwords, totp};
 
 #[derive(Serialize)]
 pub struct CreatedUser {
@@ -30,6 +30,23 @@ pub async fn create_user_with_token(db: &Db, email: &Email, password: Plaintext)
     writer.identify(user.clone());
     tx.commit(email).await?;
     Ok(CreatedUser { user_id, account_id: user.account_id, is_operator: user.is_operator, token })
+}
+
+/// Likewise for the operator. Says whether the user still has a second factor.
+pub async fn reset_password(db: &Db, email: &Email, password: Plaintext, removes_totp: bool) -> Result<bool> {
+    const FIND: Sql = sql!("SELECT user_id FROM users WHERE email = $1");
+    let password_hash = passwords::hash(password).await?;
+    let writer = AuditLog::start(db.clone(), Clock::default()).writer(RequestId::generate(), "password.reset", None);
+
+    let tx = writer.begin().await?;
+    let unknown = || Problem::not_found(format!("{email} has no user. `beeuni admin create-user` makes one."));
+    let user_id = tx.optional(FIND, params![email]).await?.ok_or_else(unknown)?;
+    passwords::replace(&tx, user_id, &password_hash, None).await?;
+    let also = if removes_totp && totp::remove(&tx, user_id).await? { ", with the second factor" } else { "" };
+    let has_totp = totp::is_on(&*tx, user_id).await?;
+    writer.identify(Caller::obtaining(&*tx, user_id, CredentialKind::BrowserSession, None).await?);
+    tx.commit(format!("{email}, by the operator{also}")).await?;
+    Ok(has_totp)
 }
 
 pub(crate) async fn any_exist(db: &impl Query) -> Result<bool> {

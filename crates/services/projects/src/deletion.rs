@@ -50,7 +50,8 @@ async fn list_deleted(service: Arc<Projects>, call: Call<ListDeletedProjects>) -
         deleted_at,
         purge_at: deleted_at + RESTORABLE_FOR,
     });
-    Ok(DeletedProjectList { projects: projects.filter(|project| caller.reaches(Some(project.project_id))).collect() })
+    let reached = projects.filter(|it| caller.reaches(Some(it.project_id)) && caller.reaches_account(it.account_id));
+    Ok(DeletedProjectList { projects: reached.collect() })
 }
 
 async fn restore_project(service: Arc<Projects>, Call { proof, writer, .. }: Call<RestoreProject>) -> Result<Project> {

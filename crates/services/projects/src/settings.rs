@@ -24,7 +24,7 @@ async fn list_projects(service: Arc<Projects>, Call { proof, .. }: Call<ListProj
     );
     let caller = proof.caller();
     let mut projects: Vec<ProjectSummary> = service.core.db.recall(LIST, params![caller.user_id]).await?;
-    projects.retain(|project| caller.reaches(Some(project.project_id)));
+    projects.retain(|project| caller.reaches(Some(project.project_id)) && caller.reaches_account(project.account_id));
     for project in &mut projects {
         project.role = caller.effective_role(project.role);
     }

@@ -40,6 +40,7 @@ mod service_accounts;
 mod sessions;
 mod ship;
 mod skills;
+mod sso;
 mod terminals;
 mod tokens;
 mod tools;
@@ -106,6 +107,7 @@ const MODULES: &[&[Command]] = &[
     tokens::COMMANDS,
     connected_apps::COMMANDS,
     service_accounts::COMMANDS,
+    sso::COMMANDS,
     audit::COMMANDS,
     api::COMMANDS,
     completions::COMMANDS,
@@ -140,6 +142,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("tokens", "Manage your personal access tokens and connected apps"),
     ("tokens apps", "List and revoke the apps that you have connected"),
     ("tokens service-accounts", "Manage an account's service accounts, and their tokens"),
+    ("sso", "Set up single sign-on for an account"),
     ("audit", "Read an account's audit log"),
 ];
 

@@ -1,7 +1,9 @@
 //! Leads a newcomer to a model, a project, a working session and a connected client.
 
 use askama::Template;
-use beeuni_api::{oauth::ListGrants, projects::ListProjects, providers::ListProviders, sessions::ListSessions};
+use beeuni_api::{
+    oauth::ListGrants, projects::ListProjects, providers::ListProviders, sessions::ListSessions, users::GetMe,
+};
 
 use crate::{
     Result,
@@ -34,7 +36,10 @@ impl FirstStepsPage {
 }
 
 pub async fn home(visit: Visit) -> Result {
-    redirect(if visit.call(ListProjects {}).await?.projects.is_empty() { "/first-steps" } else { "/projects" })
+    // Projects that wait behind single sign-on are not listed.
+    let is_new =
+        visit.call(ListProjects {}).await?.projects.is_empty() && visit.call(GetMe {}).await?.sso_required.is_empty();
+    redirect(if is_new { "/first-steps" } else { "/projects" })
 }
 
 pub async fn show(visit: Visit) -> Result {

@@ -30,10 +30,13 @@ mod providers;
 mod repository;
 mod review;
 mod secrets;
+mod security;
 mod session;
 mod setup;
 mod sign_in;
 mod skills;
+mod sso;
+mod sso_sign_in;
 mod team;
 mod terminal;
 
@@ -45,7 +48,10 @@ pub fn all() -> Vec<Page> {
     let mut pages = vec![
         Page::at("/", first_steps::home),
         Page::at("/setup", setup::show).action("", setup::complete),
-        Page::at("/sign-in", sign_in::show).action("", sign_in::sign_in),
+        Page::at("/sign-in", sign_in::show).action("", sign_in::sign_in).action("code", sign_in::give_code),
+        Page::at("/sso", sso_sign_in::ask_name).action("", sso_sign_in::find),
+        Page::at("/sso/{name}", sso_sign_in::show).action("", sso_sign_in::start).action("link", sso_sign_in::start),
+        Page::at("/sso/callback/{accountId}", sso_sign_in::call_back),
         Page::at("/sign-out", sign_in::show).action("", sign_in::sign_out),
         Page::at(CONSENT_PATH, consent::show).action("approve", consent::approve).action("deny", consent::deny),
         Page::at(APPROVAL_PATH, device::show)
@@ -147,6 +153,18 @@ pub fn all() -> Vec<Page> {
             .action("test", providers::test)
             .action("default", providers::set_default)
             .action("remove", providers::remove),
+        Page::at("/settings/sso", sso::show)
+            .action("save", sso::save)
+            .action("unlink", sso::unlink)
+            .action("remove", sso::remove),
+        Page::at("/settings/security", security::show)
+            .action("password", security::change_password)
+            .action("start", security::start_totp)
+            .action("confirm", security::confirm_totp)
+            .action("renew", security::renew_recovery_codes)
+            .action("disable", security::disable_totp)
+            .action("sign-out", security::sign_out)
+            .action("sign-out-others", security::sign_out_others),
         Page::at("/settings/keys", keys::show)
             .action("create", keys::create)
             .action("delete", keys::delete)

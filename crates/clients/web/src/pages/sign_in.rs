@@ -1,17 +1,18 @@
-//! Signing in and out.
+//! Signing in with a password, and signing out.
 
 use askama::Template;
 use beeuni_api::{
     Timestamp,
+    security::SignInWithCode,
+    sso::{ListSsoDoors, SsoDoor},
     users::{BrowserSession, GetMe, GetSetup, SignIn, SignOut, session_cookie},
 };
-use cookie::{Cookie, SameSite, time::Duration};
-use http::header;
+use cookie::time::Duration;
 
 use super::error::needs_sign_in;
 use crate::{
     Result,
-    respond::{header_value, redirect, render_leading_away},
+    respond::{redirect, render_leading_away},
     visit::Visit,
 };
 
@@ -19,16 +20,29 @@ use crate::{
 #[template(path = "sign_in.html")]
 struct SignInPage {
     visit: Visit,
+    doors: Vec<SsoDoor>,
 }
 
-pub fn path_leading_to(next: &str) -> String {
+#[derive(Template)]
+#[template(path = "sign_in_code.html")]
+struct CodePage {
+    visit: Visit,
+    token: String,
+}
+
+/// `page` with where it leads on to.
+pub fn leading(page: &str, next: &str) -> String {
     match next {
-        "/" => "/sign-in".into(),
-        _ => format!("/sign-in?next={}", form_urlencoded::byte_serialize(next.as_bytes()).collect::<String>()),
+        "/" => page.into(),
+        _ => format!("{page}?next={}", form_urlencoded::byte_serialize(next.as_bytes()).collect::<String>()),
     }
 }
 
-fn next(visit: &Visit) -> String {
+pub fn path_leading_to(next: &str) -> String {
+    leading("/sign-in", next)
+}
+
+pub fn next(visit: &Visit) -> String {
     let asked = visit.form.filled("next").or(visit.query.filled("next"));
     asked.and_then(|target| visit.address.own_path(target)).unwrap_or_else(|| "/".into())
 }
@@ -40,11 +54,23 @@ pub async fn show(visit: Visit) -> Result {
     if visit.call(GetMe {}).await.is_ok() {
         return redirect(&next(&visit));
     }
-    render_leading_away(&SignInPage { visit })
+    if visit.action() == "code" && visit.refusal.as_ref().is_some_and(|it| it.problem.code != "sign_in_expired") {
+        return render_leading_away(&CodePage { token: visit.form.text("token").into(), visit });
+    }
+    render_leading_away(&SignInPage { doors: visit.call(ListSsoDoors {}).await?.doors, visit })
 }
 
 pub async fn sign_in(visit: Visit) -> Result {
     let attempt = SignIn { email: visit.form.parse("email")?, password: visit.form.text("password").into() };
+    let session = visit.call(attempt).await?;
+    if session.needs_code {
+        return render_leading_away(&CodePage { token: session.token.expose().into(), visit });
+    }
+    enter(&visit, &session, &next(&visit))
+}
+
+pub async fn give_code(visit: Visit) -> Result {
+    let attempt = SignInWithCode { token: visit.form.text("token").into(), code: visit.form.text("code").into() };
     enter(&visit, &visit.call(attempt).await?, &next(&visit))
 }
 
@@ -61,10 +87,5 @@ pub fn enter(visit: &Visit, session: &BrowserSession, next: &str) -> Result {
 }
 
 fn redirect_with_cookie(visit: &Visit, token: &str, lifetime: Duration, location: &str) -> Result {
-    let cookie = Cookie::build((session_cookie(visit.address.origin()), token)).path("/").max_age(lifetime);
-    // Lax, since an app sends a person here for consent, and they should arrive signed in.
-    let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(visit.address.is_https());
-    let mut response = redirect(location)?;
-    response.headers_mut().insert(header::SET_COOKIE, header_value(&cookie.to_string())?);
-    Ok(response)
+    visit.with_cookie(redirect(location), session_cookie(visit.address.origin()), token, lifetime)
 }

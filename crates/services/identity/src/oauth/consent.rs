@@ -136,17 +136,19 @@ async fn store_consent(
 ) -> Result<Plaintext> {
     // Otherwise narrowing an app would leave its wider tokens alive.
     const DROP_OUTDATED: Sql = sql!(
-        "DELETE FROM oauth_consents WHERE user_id = $1 AND (expires_at <= $4 OR (client_id = $2 AND narrowing <> $3))"
+        "DELETE FROM oauth_consents WHERE user_id = $1 AND (sso_account_id = $5 OR $5 IS NULL)
+                                      AND (expires_at <= $4 OR (client_id = $2 AND narrowing <> $3))"
     );
     const INSERT: Sql = sql!(
         "INSERT INTO oauth_consents (consent_id, user_id, client_id, narrowing, redirect_uri, redirect_host, code_hash,
-                                     code_challenge, approved_at, expires_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+                                     code_challenge, approved_at, expires_at, sso_account_id)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
     );
     let (user_id, now, code) = (proof.caller().user_id, core.clock.now(), random_token(""));
     let (AuthorizationRequest { app, redirect_uri, .. }, narrowing) = (request, Json(narrowing));
+    let sso_account_id = proof.caller().sso_account_id;
     tx.lock(user_id.as_str()).await?;
-    tx.execute(DROP_OUTDATED, params![user_id, app.client_id, narrowing, now]).await?;
+    tx.execute(DROP_OUTDATED, params![user_id, app.client_id, narrowing, now, sso_account_id]).await?;
     let row = params![
         ConsentId::generate(),
         user_id,
@@ -158,6 +160,7 @@ async fn store_consent(
         challenge,
         now,
         now + CODE_LIFETIME,
+        sso_account_id,
     ];
     tx.execute(INSERT, row).await?;
     Ok(code)

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use beeuni_api::{
-    ClientId, ConsentId, CredentialKind, Narrowing, Problem, Raw, Timestamp, UserId,
+    AccountId, ClientId, ConsentId, CredentialKind, Narrowing, Place, Problem, Raw, Timestamp, UserId,
     oauth::{ExchangeToken, SCOPE},
 };
 use beeuni_core::{
@@ -34,6 +34,7 @@ struct Consent {
     consent_id: ConsentId,
     user_id: UserId,
     narrowing: Narrowing,
+    sso_account_id: Option<AccountId>,
 }
 
 /// A code or refresh token that is genuine.
@@ -69,6 +70,7 @@ async fn exchange(oauth: &OAuth, writer: &Writer, body: Bytes) -> Result<Value> 
         spend_refresh_token(&tx, client.client_id, &form, now, oauth.refresh_grace).await?
     };
     writer.identify(Caller::obtaining(&*tx, consent.user_id, CredentialKind::OauthApp, Some(&client.name)).await?);
+    writer.locate(Place { account_id: consent.sso_account_id, ..Place::default() });
     if is_reused {
         tx.execute(END_CONSENT, params![consent.consent_id]).await?;
         tx.commit(format!("{}, revoked because a spent token came back", client.client_id)).await?;
@@ -83,7 +85,7 @@ async fn exchange(oauth: &OAuth, writer: &Writer, body: Bytes) -> Result<Value> 
 
 async fn spend_code(tx: &Tx, client_id: ClientId, form: &Parameters, now: Timestamp) -> Result<Presented> {
     const FIND: Sql = sql!(
-        "SELECT consent_id, user_id, narrowing FROM oauth_consents
+        "SELECT consent_id, user_id, narrowing, sso_account_id FROM oauth_consents
          WHERE code_hash = $1 AND client_id = $2 AND code_challenge = $3 AND redirect_uri = coalesce($4, redirect_uri)
            AND expires_at > $5"
     );
@@ -111,7 +113,7 @@ async fn spend_refresh_token(
         "UPDATE oauth_consents SET renewed_at = $3
          WHERE client_id = $2
            AND consent_id = (SELECT consent_id FROM oauth_refresh_tokens WHERE token_hash = $1 AND expires_at > $3)
-         RETURNING consent_id, user_id, narrowing"
+         RETURNING consent_id, user_id, narrowing, sso_account_id"
     );
     const SPEND: Sql = sql!(
         "UPDATE oauth_refresh_tokens SET spent_at = coalesce(spent_at, $2) WHERE token_hash = $1 RETURNING spent_at"
@@ -132,7 +134,7 @@ async fn issue_tokens(tx: &Tx, consent: Consent, app_name: &str, now: Timestamp)
     const INSERT: Sql =
         sql!("INSERT INTO oauth_refresh_tokens (token_hash, consent_id, expires_at) VALUES ($1, $2, $3)");
     const EXTEND: Sql = sql!("UPDATE oauth_consents SET expires_at = $2 WHERE consent_id = $1");
-    let Consent { consent_id, user_id, narrowing } = consent;
+    let Consent { consent_id, user_id, narrowing, sso_account_id } = consent;
     let expires_at = now + REFRESH_LIFETIME;
 
     let in_last_hour: u32 = tx.one(OUTLASTING, params![consent_id, expires_at - Duration::from_secs(3600)]).await?;
@@ -149,6 +151,7 @@ async fn issue_tokens(tx: &Tx, consent: Consent, app_name: &str, now: Timestamp)
         name: Some(app_name),
         consent_id: Some(consent_id),
         narrowing,
+        sso_account_id,
         expires_at: Some(now + ACCESS_LIFETIME),
         ..NewCredential::of(CredentialKind::OauthApp, user_id)
     };

@@ -6,16 +6,9 @@ mod prism;
 mod replies;
 mod undescribed;
 
-use std::{process::Stdio, time::Duration};
-
-use anyhow::Context;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::attachments::UploadAttachment;
 use serde_json::{Value, json};
-use tokio::{
-    io::{AsyncBufReadExt, BufReader},
-    process::{Child, Command},
-};
 
 use super::{ALLOW_ALL, Workspace};
 use crate::support::*;
@@ -44,28 +37,6 @@ async fn attach(workspace: &Workspace, connector: &str, filename: &str, content:
         content_type: None,
     };
     Ok(json!(workspace.ada.call(upload).await?.reference))
-}
-
-/// A program on Node that serves on loopback until it is dropped.
-struct NodeServer {
-    url: String,
-    _process: Child,
-}
-
-impl NodeServer {
-    /// `script` is given `args`, and must print `listening on <url>`.
-    async fn start(script: &std::path::Path, args: &[&str]) -> TestResult<Self> {
-        let mut node = Command::new(test_tool("clients/bin/node"));
-        let mut process = node.arg(script).args(args).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
-        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
-        loop {
-            let line = tokio::time::timeout(Duration::from_secs(300), lines.next_line()).await??;
-            if let Some((_, url)) = line.context("it ended without listening")?.split_once("listening on ") {
-                tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
-                return Ok(Self { url: url.trim().to_owned(), _process: process });
-            }
-        }
-    }
 }
 
 fn fixture(name: &str) -> std::path::PathBuf {
