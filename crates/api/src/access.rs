@@ -61,6 +61,7 @@ words! {
         BrowserSession = "browser_session",
         PersonalAccessToken = "personal_access_token",
         OauthApp = "oauth_app",
+        ScimToken = "scim_token",
         SessionToken = "session_token",
         ServiceAccount = "service_account",
     }
@@ -242,6 +243,8 @@ permissions! {
     ManageOwners = "owners.manage", changes, Account(AccountRole::Owner);
     /// Make groups, and decide who is in them.
     ManageGroups = "groups.manage", changes, Account(AccountRole::Admin);
+    /// Make and revoke the SCIM tokens by which a directory keeps people and groups in step.
+    ManageDirectory = "directory.manage", changes, Account(AccountRole::Admin);
     /// Make and edit custom roles.
     ManageRoles = "roles.manage", changes, Account(AccountRole::Admin);
     /// Make service accounts and their tokens.

@@ -42,6 +42,7 @@ pub mod roles;
 pub mod routes;
 pub mod sandbox;
 pub mod sandbox_files;
+pub mod scim;
 pub mod secrets;
 pub mod security;
 pub mod server;

@@ -22,6 +22,7 @@ mod providers;
 mod registry;
 mod roles;
 mod sandbox;
+mod scim;
 mod sessions;
 mod sign_in;
 mod store;

@@ -40,6 +40,13 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("operator admin browser", "SetSso RemoveSso UnlinkSso"),
     ("browser", "SignOut AnswerAuthorization GetLogin AnswerLogin"),
     ("operator browser app", "CreateAccount"),
+    ("operator admin browser", "ListScimTokens CreateScimToken DeleteScimToken"),
+    // Only a SCIM token, which is good nowhere else.
+    (
+        "",
+        "DescribeScim SearchScim RefuseScim ListScimUsers CreateScimUser GetScimUser ReplaceScimUser PatchScimUser \
+         DeleteScimUser ListScimGroups CreateScimGroup GetScimGroup ReplaceScimGroup PatchScimGroup DeleteScimGroup",
+    ),
     ("IN_ACCOUNT browser app read_only_app author_app author_read_only_app", "ListMembers ListProviders ListModels"),
     ("IN_ACCOUNT browser app author_app", "CreateProject"),
     ("operator admin browser app read_only_app", "ListAudit"),

@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use crate::{Channel, Core, Result, credentials};
 
-const LAST_USE_PRECISION: Duration = Duration::from_secs(60);
+pub(crate) const LAST_USE_PRECISION: Duration = Duration::from_secs(60);
 const MAX_COOKIES: usize = 8;
 
 /// A person, and the credential that acts for them.
@@ -94,7 +94,7 @@ pub(crate) fn cookies(headers: &HeaderMap) -> impl Iterator<Item = Cookie<'_>> {
     lines.flat_map(Cookie::split_parse).flatten()
 }
 
-fn token(authorization: &HeaderValue, kind: Kind) -> Option<Cow<'_, str>> {
+pub(crate) fn token(authorization: &HeaderValue, kind: Kind) -> Option<Cow<'_, str>> {
     let (scheme, value) = authorization.to_str().ok()?.split_once(' ')?;
     if scheme.eq_ignore_ascii_case("bearer") {
         return Some(value.trim().into());

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::{Caller, Result};
 
 pub const SESSION_TOKEN_PREFIX: &str = "beeuni_ses_";
+pub const SCIM_TOKEN_PREFIX: &str = "beeuni_scim_";
 /// How many letters and digits follow a token's prefix.
 pub const TOKEN_LETTERS: usize = 43;
 
@@ -71,6 +72,7 @@ impl NewCredential<'_> {
             CredentialKind::BrowserSession => "beeuni_web_",
             CredentialKind::PersonalAccessToken => "beeuni_pat_",
             CredentialKind::OauthApp => "beeuni_oat_",
+            CredentialKind::ScimToken => SCIM_TOKEN_PREFIX,
             CredentialKind::SessionToken => SESSION_TOKEN_PREFIX,
             CredentialKind::ServiceAccount => "beeuni_sa_",
         });

@@ -25,4 +25,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0013_groups",
     "0014_roles",
     "0017_sign_in",
+    "0018_scim",
 };

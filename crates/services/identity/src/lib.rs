@@ -12,6 +12,7 @@ pub mod membership;
 mod oauth;
 mod passwords;
 mod roles;
+mod scim;
 mod sealed;
 mod security;
 mod service_accounts;
@@ -64,6 +65,7 @@ impl Identity {
         access::mount(routes, core);
         explain::mount(routes, core);
         service_accounts::mount(routes, core);
+        scim::mount(routes, core);
         oauth::mount(routes, core, refresh_grace);
         identity
     }

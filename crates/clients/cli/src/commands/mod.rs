@@ -35,6 +35,7 @@ mod projects;
 mod providers;
 mod review;
 mod roles;
+mod scim_tokens;
 mod secrets;
 mod service_accounts;
 mod sessions;
@@ -107,6 +108,7 @@ const MODULES: &[&[Command]] = &[
     tokens::COMMANDS,
     connected_apps::COMMANDS,
     service_accounts::COMMANDS,
+    scim_tokens::COMMANDS,
     sso::COMMANDS,
     audit::COMMANDS,
     api::COMMANDS,
@@ -142,6 +144,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("tokens", "Manage your personal access tokens and connected apps"),
     ("tokens apps", "List and revoke the apps that you have connected"),
     ("tokens service-accounts", "Manage an account's service accounts, and their tokens"),
+    ("tokens scim", "Manage the tokens by which a directory keeps an account in step"),
     ("sso", "Set up single sign-on for an account"),
     ("audit", "Read an account's audit log"),
 ];

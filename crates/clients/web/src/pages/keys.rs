@@ -41,10 +41,13 @@ pub async fn show(visit: Visit) -> Result {
     render(&KeysPage::load(visit).await?)
 }
 
+pub fn chosen_expiry(visit: &Visit) -> Result<Option<Timestamp>> {
+    Ok(visit.form.number::<u32>("days")?.map(|days| Timestamp::now() + Duration::from_hours(24) * days))
+}
+
 /// Answers with the page itself, and not a redirect: the token exists only in this reply.
 pub async fn create(visit: Visit) -> Result {
-    let days = visit.form.number::<u32>("days")?;
-    let expires_at = days.map(|days| Timestamp::now() + Duration::from_hours(24) * days);
+    let expires_at = chosen_expiry(&visit)?;
     let created = visit.call(CreateToken { name: visit.form.parse("name")?, expires_at }).await?;
     render(&KeysPage { created: Some(created), ..KeysPage::load(visit).await? })
 }

@@ -14,6 +14,7 @@ mod connector_accounts;
 mod connectors;
 mod consent;
 mod device;
+mod directory;
 pub mod error;
 mod files_panel;
 mod first_steps;
@@ -153,6 +154,9 @@ pub fn all() -> Vec<Page> {
             .action("test", providers::test)
             .action("default", providers::set_default)
             .action("remove", providers::remove),
+        Page::at("/settings/directory", directory::show)
+            .action("create", directory::create)
+            .action("delete", directory::delete),
         Page::at("/settings/sso", sso::show)
             .action("save", sso::save)
             .action("unlink", sso::unlink)
