@@ -249,6 +249,8 @@ permissions! {
     ManageRoles = "roles.manage", changes, Account(AccountRole::Admin);
     /// Make service accounts and their tokens.
     ManageServiceAccounts = "service_accounts.manage", changes, Account(AccountRole::Admin);
+    /// Register OAuth clients, and replace their secrets.
+    ManageOauthClients = "oauth_clients.manage", changes, Account(AccountRole::Admin);
     /// Set up single sign-on.
     ManageSso = "sso.manage", changes, Account(AccountRole::Admin);
     /// Add and remove model providers, and choose the default model.

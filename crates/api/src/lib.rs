@@ -33,6 +33,7 @@ pub mod history;
 pub mod json;
 pub mod logins;
 pub mod oauth;
+pub mod oauth_clients;
 pub mod policy;
 pub mod ports;
 pub mod projects;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Anyone, ClientId, Done, Narrowing, Raw, Timestamp, can,
+    AccountId, Anyone, ClientId, Done, Narrowing, Raw, Timestamp, can,
     operation::{operation, types},
 };
 
@@ -116,6 +116,12 @@ types! {
         name: String,
         /// False for an app that registered itself, which is labelled "Unverified app".
         verified: bool,
+        /// The account that registered it, which is the only one that it reaches.
+        account_id: Option<AccountId>,
+        /// That account's name.
+        registered_by: Option<String>,
+        /// For an app whose id is the URL of its description, the host of that.
+        published_at: Option<String>,
         /// Where it signs in: the host that people are sent back to.
         redirect_host: String,
     }

@@ -1,7 +1,7 @@
 //! Personal access tokens.
 
 use crate::{
-    CredentialId, Done, Name, Plaintext, Timestamp, can,
+    CredentialId, Done, Name, Plaintext, ProjectId, Timestamp, can,
     operation::{operation, types},
 };
 
@@ -26,6 +26,27 @@ operation! {
     credentials: Person,
     audit: "token.create",
 
+    /// List the caller's CLI tokens that are limited to one project.
+    ListProjectTokens: GET "/v1/projects/{projectId}/cli-tokens",
+    input: { project_id: ProjectId },
+    output: TokenList,
+    requires: can::ReadProject,
+    credentials: Person,
+    audit: "token.list",
+
+    /// Create a CLI token that acts as the caller in one project only. It is revoked as any personal token is.
+    CreateProjectToken: POST "/v1/projects/{projectId}/cli-tokens",
+    input: {
+        project_id: ProjectId,
+        name: Name,
+        /// Without it, the token never expires.
+        expires_at: Option<Timestamp>,
+    },
+    output: NewToken,
+    requires: can::ReadProject,
+    credentials: Person,
+    audit: "token.create",
+
     /// Revoke a personal access token.
     DeleteToken: DELETE "/v1/accounts/tokens/{tokenId}",
     input: { token_id: CredentialId },
@@ -42,6 +63,8 @@ types! {
         created_at: Timestamp,
         expires_at: Option<Timestamp>,
         last_used_at: Option<Timestamp>,
+        /// For a project CLI token, the one project that it reaches.
+        project_ids: Option<Vec<ProjectId>>,
     }
     TokenList { tokens: Vec<Token> }
 

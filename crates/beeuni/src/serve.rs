@@ -34,12 +34,13 @@ pub async fn run(settings: Settings) -> Result<()> {
     let clock = settings.clock_file.as_deref().map(Clock::ahead_by_file).unwrap_or_default();
     let egress = Egress::guarded(settings.allow_private_host.clone(), "--allow-private-host");
     let public_url = settings.public_url(listener.local_addr()?);
+    let oauth = settings.oauth();
     let sites = settings.sites(listener.local_addr()?)?;
     sites.hazard().inspect(|hazard| tracing::warn!("{hazard}"));
     let core = Core::new(db, clock, vault, egress, settings.embedding_model, public_url, sites);
 
     let mut routes = Routes::default();
-    let identity = Identity::mount(&mut routes, &core, Duration::from_secs(settings.oauth_refresh_grace_seconds));
+    let identity = Identity::mount(&mut routes, &core, oauth);
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;

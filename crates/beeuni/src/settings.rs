@@ -1,12 +1,13 @@
 //! The server's settings. Each is a flag, and a variable of the same name.
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use beeuni_core::{
     ModelSource,
     sites::{AppsDomain, Sites},
 };
-use beeuni_net::HostRule;
+use beeuni_identity::OAuthSettings;
+use beeuni_net::{Egress, HostRule};
 use clap::Args;
 use url::Url;
 
@@ -47,6 +48,14 @@ pub struct Settings {
     #[arg(long, env = "BEEUNI_OAUTH_REFRESH_GRACE_SECONDS", default_value_t = 60, value_name = "SECONDS")]
     pub oauth_refresh_grace_seconds: u64,
 
+    /// Accept OAuth clients whose id is the URL of their metadata. The server must then reach their sites
+    #[arg(long, env = "BEEUNI_OAUTH_CLIENT_DOCUMENTS", value_parser = clap::builder::BoolishValueParser::new())]
+    pub oauth_client_documents: bool,
+
+    /// A private host, *.domain or CIDR, with an optional port, that such metadata may come from. Repeatable
+    #[arg(long, env = "BEEUNI_OAUTH_CLIENT_DOCUMENTS_HOST", value_name = "HOST", value_delimiter = ',')]
+    pub oauth_client_documents_host: Vec<HostRule>,
+
     #[command(flatten)]
     pub repositories: beeuni_projects::Limits,
 
@@ -72,6 +81,14 @@ impl Settings {
     pub fn public_url(&self, bound: SocketAddr) -> String {
         let host = if bound.ip().is_unspecified() { format!("localhost:{}", bound.port()) } else { bound.to_string() };
         self.public_url.clone().unwrap_or_else(|| format!("http://{}", host.trim_end_matches(":80")))
+    }
+
+    pub fn oauth(&self) -> OAuthSettings {
+        let egress = || Egress::guarded(self.oauth_client_documents_host.clone(), "--oauth-client-documents-host");
+        OAuthSettings {
+            refresh_grace: Duration::from_secs(self.oauth_refresh_grace_seconds),
+            documents: self.oauth_client_documents.then(egress),
+        }
     }
 
     pub fn sites(&self, bound: SocketAddr) -> beeuni_core::Result<Sites> {

@@ -41,6 +41,8 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("browser", "SignOut AnswerAuthorization GetLogin AnswerLogin"),
     ("operator browser app", "CreateAccount"),
     ("operator admin browser", "ListScimTokens CreateScimToken DeleteScimToken"),
+    ("operator admin browser", "ListOauthClients CreateOauthClient RotateOauthClientSecret DeleteOauthClient"),
+    ("operator admin manager author member viewer browser", "ListProjectTokens CreateProjectToken"),
     // Only a SCIM token, which is good nowhere else.
     (
         "",

@@ -22,7 +22,7 @@ const MAX_COOKIES: usize = 8;
 pub struct Caller {
     pub user_id: UserId,
     pub email: String,
-    /// The user's own account, or else `sso_account_id`.
+    /// The user's own account, or else `only_account_id`.
     pub account_id: AccountId,
     pub is_operator: bool,
     pub kind: CredentialKind,
@@ -31,6 +31,8 @@ pub struct Caller {
     pub session_id: Option<SessionId>,
     /// The account through whose provider the credential was got, and the only one that it reaches.
     pub sso_account_id: Option<AccountId>,
+    /// That account, or the one that registered the app whose token this is. It reaches no other.
+    pub only_account_id: Option<AccountId>,
     /// The accounts that require single sign-on of this user, with the name of each one's.
     pub(crate) requiring_sso: Option<BTreeMap<AccountId, String>>,
     name: Option<String>,
@@ -76,8 +78,9 @@ impl Caller {
 macro_rules! select_callers {
     ($condition:literal) => {
         sql!(concat!(
-            r#"SELECT user_id, email, coalesce(sso_account_id, account_id) AS account_id,
-                    is_operator AND sso_account_id IS NULL AS is_operator, kind, credential_id, session_id, name,
+            r#"SELECT user_id, email, coalesce(sso_account_id, only_account_id, account_id) AS account_id,
+                    is_operator AND coalesce(sso_account_id, only_account_id) IS NULL AS is_operator, kind, name,
+                    coalesce(sso_account_id, only_account_id) AS only_account_id, credential_id, session_id,
                     project_ids, read_only, is_model_made, expires_at, last_used_at, sso_account_id,
                     (SELECT '{' || string_agg('"' || sso.account_id || '":"' || sso.name || '"', ',') || '}'
                      FROM account_members AS member CROSS JOIN sso_providers AS sso

@@ -11,6 +11,9 @@ use serde::Deserialize;
 
 use crate::{Caller, Channel, Core, Error, Result, audit::Writer};
 
+const PROJECT_TOKEN_LIMIT: &str =
+    "A project CLI token reaches one project, and no credentials. Use the web app, or a personal access token.";
+
 /// Shows that the caller holds `P`, and gives the ids of where they hold it. Only a check makes one.
 pub struct Allowed<P: Permit> {
     caller: Arc<Caller>,
@@ -38,6 +41,10 @@ impl<P: Permit> Deref for Allowed<P> {
 }
 
 impl Caller {
+    fn is_project_token(&self) -> bool {
+        self.kind == CredentialKind::PersonalAccessToken && !self.reaches(None)
+    }
+
     /// What a person's role on a project comes to through this credential.
     pub fn effective_role(&self, role: ProjectRole) -> ProjectRole {
         match self.session_id {
@@ -172,9 +179,13 @@ impl Standing {
         if caller.read_only && !permission.only_reads() {
             return Some("This app was approved as read-only. Connect it again with full access.".into());
         }
+        if permission == Permission::ManageSelf && caller.is_project_token() {
+            return Some(PROJECT_TOKEN_LIMIT.into());
+        }
         if holders != Holders::Everyone && !caller.reaches(self.project_id) {
             return Some(match caller.session_id {
                 Some(_) => "A session reaches only its own project.".into(),
+                None if caller.is_project_token() => PROJECT_TOKEN_LIMIT.into(),
                 None => "This app was approved for chosen projects only. Connect it again with more access.".into(),
             });
         }
@@ -222,6 +233,9 @@ pub(crate) fn admit_credential(allowed: Credentials, caller: &Caller, request: &
         return refuse(format!(
             "No call through MCP may do this, whatever its token, nor may a token that was made there. {next_step}"
         ));
+    }
+    if allowed == Credentials::Person && caller.is_project_token() {
+        return refuse(PROJECT_TOKEN_LIMIT.into());
     }
     let channel = Channel::of(request);
     let (is_admitted, next_step) = match allowed {

@@ -23,6 +23,9 @@ impl Caller {
                 "Single sign-on reaches only the account whose provider it came through. Sign out, and in another way.",
             ));
         }
+        if self.only_account_id.is_some_and(|only| only != account_id) {
+            return Err(Problem::forbidden("This app reaches only the account that registered it. Use another app."));
+        }
         match self.sso_required().find(|(requiring, _)| *requiring == account_id) {
             Some((_, name)) => Err(Problem::forbidden(format!(
                 "This account requires single sign-on. Sign in at `/sso/{name}` on this server. Then run \

@@ -37,6 +37,8 @@ pub struct NewCredential<'a> {
     pub is_model_made: bool,
     /// The account through whose provider it was got, and the only one that it reaches.
     pub sso_account_id: Option<AccountId>,
+    /// The account that registered the app whose token it is.
+    pub only_account_id: Option<AccountId>,
 }
 
 impl NewCredential<'_> {
@@ -52,6 +54,7 @@ impl NewCredential<'_> {
             expires_at: None,
             is_model_made: false,
             sso_account_id: None,
+            only_account_id: None,
         }
     }
 
@@ -63,8 +66,9 @@ impl NewCredential<'_> {
     pub async fn issue(self, tx: &Tx, now: Timestamp) -> Result<(CredentialId, Plaintext)> {
         const INSERT: Sql = sql!(
             "INSERT INTO credentials (token_hash, credential_id, kind, user_id, name, consent_id, session_id,
-                                      project_ids, read_only, created_at, expires_at, is_model_made, sso_account_id)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
+                                      project_ids, read_only, created_at, expires_at, is_model_made, sso_account_id,
+                                      only_account_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)"
         );
         let Self { kind, user_id, name, consent_id, session_id, narrowing, expires_at, is_model_made, .. } = self;
         let id = CredentialId::generate();
@@ -91,6 +95,7 @@ impl NewCredential<'_> {
             expires_at,
             is_model_made,
             self.sso_account_id,
+            self.only_account_id,
         ];
         tx.execute(INSERT, row).await?;
         Ok((id, token))

@@ -22,11 +22,12 @@ mod tokens;
 mod totp;
 mod users;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use beeuni_api::Plaintext;
 pub use beeuni_core::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_core::{Core, Routes, credentials::random_token};
+pub use oauth::OAuthSettings;
 pub use users::{CreatedUser, create_user_with_token, reset_password};
 
 use crate::attempts::Attempts;
@@ -44,7 +45,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn mount(routes: &mut Routes, core: &Arc<Core>, refresh_grace: Duration) -> Arc<Self> {
+    pub fn mount(routes: &mut Routes, core: &Arc<Core>, oauth: OAuthSettings) -> Arc<Self> {
         let identity = Arc::new(Self {
             core: core.clone(),
             setup_token: random_token(""),
@@ -66,7 +67,7 @@ impl Identity {
         explain::mount(routes, core);
         service_accounts::mount(routes, core);
         scim::mount(routes, core);
-        oauth::mount(routes, core, refresh_grace);
+        oauth::mount(routes, core, oauth);
         identity
     }
 }

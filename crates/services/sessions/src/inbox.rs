@@ -134,7 +134,7 @@ async fn list_review(sessions: Arc<Sessions>, Call { proof, input, .. }: Call<Li
     };
     let listing = listing.filter("project_id =", input.project_id).filter("session_id =", caller.session_id);
     let account = "(SELECT account_id FROM projects WHERE projects.project_id = item.project_id)";
-    let listing = listing.filter(&format!("{account} ="), caller.sso_account_id);
+    let listing = listing.filter(&format!("{account} ="), caller.only_account_id);
     let listing = caller.sso_required().fold(listing, |all, (id, _)| all.filter(&format!("{account} <>"), Some(id)));
     let Page { items, next } =
         listing.newest(&core.db, "position", input.cursor, page_size(input.limit, 50, 200)).await?;

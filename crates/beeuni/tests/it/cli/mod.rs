@@ -12,6 +12,7 @@ macro_rules! assert_prints {
 
 mod accounts;
 mod changes;
+mod clients;
 mod connectors;
 mod copy;
 mod diffs;

@@ -1,5 +1,7 @@
 //! The OAuth server, as clients meet it.
 
+mod account_clients;
 mod authorization;
+mod documents;
 mod registration;
 mod tokens;

@@ -29,8 +29,10 @@ mod hosts;
 mod login;
 mod members;
 mod models;
+mod oauth_clients;
 mod policy;
 mod ports;
+mod project_tokens;
 mod projects;
 mod providers;
 mod review;
@@ -73,6 +75,7 @@ const MODULES: &[&[Command]] = &[
     folder::COMMANDS,
     ship::COMMANDS,
     upstream::COMMANDS,
+    project_tokens::COMMANDS,
     sessions::COMMANDS,
     transcript::COMMANDS,
     chat::COMMANDS,
@@ -109,6 +112,7 @@ const MODULES: &[&[Command]] = &[
     connected_apps::COMMANDS,
     service_accounts::COMMANDS,
     scim_tokens::COMMANDS,
+    oauth_clients::COMMANDS,
     sso::COMMANDS,
     audit::COMMANDS,
     api::COMMANDS,
@@ -121,6 +125,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("hosts", "Save servers, and switch between them"),
     ("projects", "Create, clone and manage projects"),
     ("projects upstream", "Link a project to a repository on GitHub, GitLab or elsewhere"),
+    ("projects cli-tokens", "Manage your tokens that reach only one project"),
     ("sessions", "Start agent sessions, follow them, and run commands in their sandboxes"),
     ("sessions terminals", "List and close a session's terminals"),
     ("files", "Read, search and edit a project's repository"),
@@ -144,6 +149,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("tokens", "Manage your personal access tokens and connected apps"),
     ("tokens apps", "List and revoke the apps that you have connected"),
     ("tokens service-accounts", "Manage an account's service accounts, and their tokens"),
+    ("tokens oauth-clients", "Register an account's own apps"),
     ("tokens scim", "Manage the tokens by which a directory keeps an account in step"),
     ("sso", "Set up single sign-on for an account"),
     ("audit", "Read an account's audit log"),

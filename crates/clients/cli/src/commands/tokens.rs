@@ -41,6 +41,7 @@ rows! {
         "Created" => time(token.created_at),
         "Expires" => time(token.expires_at),
         "Last used" => time(token.last_used_at),
+        "Only project" => token.project_ids,
     }
 }
 

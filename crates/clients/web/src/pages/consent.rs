@@ -27,7 +27,11 @@ fn query(visit: &Visit) -> String {
 
 pub async fn show(visit: Visit) -> Result {
     match visit.call(ReviewAuthorization { query: query(&visit) }).await? {
-        Review::Ask(app) => render_leading_away(&ConsentPage { frame: Frame::load(&visit).await?, visit, app }),
+        Review::Ask(app) => {
+            let mut frame = Frame::load(&visit).await?;
+            frame.projects.retain(|project| app.account_id.is_none_or(|only| only == project.account_id));
+            render_leading_away(&ConsentPage { visit, frame, app })
+        }
         Review::SendBack(back) => redirect(&back.location),
     }
 }

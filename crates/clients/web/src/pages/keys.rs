@@ -1,12 +1,10 @@
 //! Personal access keys, and connected apps.
 
-use std::time::Duration;
-
 use askama::Template;
 use beeuni_api::{
-    Narrowing, Timestamp,
+    ProjectId,
     oauth::{Grant, ListGrants, RevokeGrant},
-    tokens::{CreateToken, DeleteToken, ListTokens, NewToken, Token},
+    tokens::{CreateProjectToken, CreateToken, DeleteToken, ListTokens, NewToken, Token},
 };
 
 use crate::{Result, frame::Frame, respond::render, visit::Visit};
@@ -29,8 +27,8 @@ impl KeysPage {
         Ok(Self { visit, frame, tokens, apps, created: None })
     }
 
-    fn reach(&self, narrowing: &Narrowing) -> String {
-        let Some(chosen) = &narrowing.project_ids else { return "All projects".into() };
+    fn reach(&self, project_ids: &Option<Vec<ProjectId>>) -> String {
+        let Some(chosen) = project_ids else { return "All projects".into() };
         let projects = self.frame.projects.iter().filter(|project| chosen.contains(&project.project_id));
         let names: Vec<_> = projects.map(|project| project.name.as_str()).collect();
         if names.is_empty() { "No projects".into() } else { format!("Only {}", names.join(", ")) }
@@ -41,14 +39,13 @@ pub async fn show(visit: Visit) -> Result {
     render(&KeysPage::load(visit).await?)
 }
 
-pub fn chosen_expiry(visit: &Visit) -> Result<Option<Timestamp>> {
-    Ok(visit.form.number::<u32>("days")?.map(|days| Timestamp::now() + Duration::from_hours(24) * days))
-}
-
 /// Answers with the page itself, and not a redirect: the token exists only in this reply.
 pub async fn create(visit: Visit) -> Result {
-    let expires_at = chosen_expiry(&visit)?;
-    let created = visit.call(CreateToken { name: visit.form.parse("name")?, expires_at }).await?;
+    let (name, expires_at) = (visit.form.parse("name")?, visit.expiry()?);
+    let created = match visit.form.parse_filled("project_id")? {
+        Some(project_id) => visit.call(CreateProjectToken { project_id, name, expires_at }).await?,
+        None => visit.call(CreateToken { name, expires_at }).await?,
+    };
     render(&KeysPage { created: Some(created), ..KeysPage::load(visit).await? })
 }
 

@@ -21,6 +21,7 @@ mod first_steps;
 mod keys;
 mod new_project;
 mod oauth_client;
+mod oauth_clients;
 mod own_connector;
 mod policy;
 mod preview;
@@ -157,6 +158,10 @@ pub fn all() -> Vec<Page> {
         Page::at("/settings/directory", directory::show)
             .action("create", directory::create)
             .action("delete", directory::delete),
+        Page::at("/settings/oauth-clients", oauth_clients::show)
+            .action("create", oauth_clients::create)
+            .action("rotate", oauth_clients::rotate)
+            .action("delete", oauth_clients::delete),
         Page::at("/settings/sso", sso::show)
             .action("save", sso::save)
             .action("unlink", sso::unlink)

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
-    ConsentId, Narrowing, Plaintext, Problem, can, excerpt,
+    ConsentId, Narrowing, Place, Plaintext, Problem, can, excerpt,
     oauth::{AnswerAuthorization, App, Review, ReviewAuthorization, SendBack},
 };
 use beeuni_core::{
@@ -14,8 +14,7 @@ use beeuni_db::{Blob, Json, Sql, Tx, params, sql};
 use url::Url;
 
 use super::{
-    OAuth, redirect,
-    registration::find_client,
+    OAuth, client, redirect,
     wire::{self, Parameters, fault},
 };
 
@@ -33,9 +32,14 @@ struct AuthorizationRequest {
 }
 
 impl AuthorizationRequest {
-    async fn read(core: &Core, query: &str) -> Result<Self> {
+    async fn read(OAuth { core, documents, .. }: &OAuth, query: &str) -> Result<Self> {
         let parameters = Parameters::parse(query.as_bytes());
-        let client = find_client(core, parameters.optional("client_id")?).await?;
+        let client = match (parameters.optional("client_id")?.unwrap_or_default(), documents) {
+            (url, Some(documents)) if url.contains("://") => documents.client(core, url).await?,
+            (id, _) => {
+                client::find(core, id).await?.filter(|it| it.document_url.is_none()).ok_or_else(client::unknown)?
+            }
+        };
         let redirect_uri = match (parameters.optional("redirect_uri")?, &client.redirect_uris[..]) {
             (None, [only]) => only,
             (requested, _) => requested.unwrap_or_default(),
@@ -50,7 +54,19 @@ impl AuthorizationRequest {
         let state = parameters.optional("state")?.map(|state| ("state", state));
         way_back.query_pairs_mut().extend_pairs(state).append_pair("iss", &core.public_url);
         Ok(Self {
-            app: App { client_id: client.client_id, name: client.name, verified: false, redirect_host },
+            app: App {
+                client_id: client.client_id,
+                name: client.name,
+                verified: client.account_id.is_some(),
+                account_id: client.account_id,
+                registered_by: client.account_name,
+                published_at: client
+                    .document_url
+                    .and_then(|url| Url::parse(&url).ok())
+                    .as_ref()
+                    .map(redirect::shown_host),
+                redirect_host,
+            },
             redirect_uri: redirect_uri.to_owned(),
             way_back,
             challenge: read_challenge(&parameters, &core.public_url),
@@ -82,7 +98,7 @@ fn read_challenge(parameters: &Parameters, public_url: &str) -> Result<String, P
 }
 
 pub(super) async fn review_authorization(oauth: Arc<OAuth>, call: PublicCall<ReviewAuthorization>) -> Result<Review> {
-    let request = AuthorizationRequest::read(&oauth.core, &call.input.query).await?;
+    let request = AuthorizationRequest::read(&oauth, &call.input.query).await?;
     Ok(match &request.challenge {
         Ok(_) => Review::Ask(request.app),
         Err(problem) => Review::SendBack(request.refuse(problem)),
@@ -91,7 +107,7 @@ pub(super) async fn review_authorization(oauth: Arc<OAuth>, call: PublicCall<Rev
 
 pub(super) async fn answer_authorization(oauth: Arc<OAuth>, call: Call<AnswerAuthorization>) -> Result<SendBack> {
     let Call { proof, input, writer, .. } = call;
-    let request = AuthorizationRequest::read(&oauth.core, &input.query).await?;
+    let request = AuthorizationRequest::read(&oauth, &input.query).await?;
     let app = format!("{} ({})", request.app.name, request.app.client_id);
     writer.name_target(format!("{app}, not approved"));
     let challenge = match &request.challenge {
@@ -99,6 +115,10 @@ pub(super) async fn answer_authorization(oauth: Arc<OAuth>, call: Call<AnswerAut
         Ok(_) => return Ok(request.refuse(&fault("access_denied", "The person did not allow it."))),
         Err(problem) => return Ok(request.refuse(problem)),
     };
+    if let Some(account_id) = request.app.account_id {
+        oauth.core.check::<can::ReadAccount>(proof.caller(), account_id.as_str()).await?;
+        writer.locate(Place { account_id: Some(account_id), ..Place::default() });
+    }
     let narrowing = checked_narrowing(&oauth.core, &proof, input.narrowing).await?;
 
     let tx = writer.begin().await?;

@@ -17,6 +17,8 @@ use serde_json::json;
 use super::{OAuth, wire};
 
 pub(super) const GRANT_TYPES: [&str; 2] = ["authorization_code", "refresh_token"];
+/// Clients that register themselves take the first.
+const AUTH_METHODS: [&str; 3] = ["none", "client_secret_basic", "client_secret_post"];
 
 pub(super) async fn get_resource_metadata(oauth: Arc<OAuth>, call: PublicCall<GetResourceMetadata>) -> Result<Raw> {
     let base = &oauth.core.public_url;
@@ -45,10 +47,11 @@ pub(super) async fn get_authorization_server_metadata(
         "response_modes_supported": ["query"],
         "grant_types_supported": GRANT_TYPES,
         "code_challenge_methods_supported": ["S256"],
-        "token_endpoint_auth_methods_supported": ["none"],
-        "revocation_endpoint_auth_methods_supported": ["none"],
+        "token_endpoint_auth_methods_supported": AUTH_METHODS,
+        "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
         "scopes_supported": [SCOPE],
         "authorization_response_iss_parameter_supported": true,
+        "client_id_metadata_document_supported": oauth.documents.is_some(),
     });
     wire::answer(call.request, &call.writer, StatusCode::OK, |_| async { Ok(document) }).await
 }

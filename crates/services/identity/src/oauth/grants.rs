@@ -16,7 +16,7 @@ pub(super) async fn list_grants(oauth: Arc<OAuth>, Call { proof, .. }: Call<List
     const LIST: Sql = sql!(
         "WITH live AS (SELECT * FROM oauth_consents
                        WHERE user_id = $1 AND expires_at > $2 AND (sso_account_id = $3 OR $3 IS NULL))
-         SELECT client_id, name, FALSE AS verified, redirect_host, narrowing, approved_at,
+         SELECT client_id, name, account_id IS NOT NULL AS verified, redirect_host, narrowing, approved_at,
                 (SELECT max(coalesce(token.last_used_at, own.renewed_at))
                  FROM live AS own LEFT JOIN credentials AS token USING (consent_id)
                  WHERE own.client_id = newest.client_id) AS last_used_at

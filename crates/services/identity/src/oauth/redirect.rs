@@ -1,8 +1,12 @@
 //! Where an app may have people sent back to.
 
+use beeuni_api::{Problem, excerpt};
 use url::Url;
 
+use super::wire::fault;
+
 const MAX_LENGTH: usize = 1000;
+const MAX_PER_CLIENT: usize = 10;
 
 /// Schemes that a browser acts on itself, where a private one would be handed to an app.
 const BROWSER_SCHEMES: &[&str] =
@@ -25,6 +29,17 @@ pub(super) fn parse(text: &str) -> Result<Url, &'static str> {
         url if BROWSER_SCHEMES.contains(&url.scheme()) => Err("has a scheme that no app can own"),
         url => Ok(url),
     }
+}
+
+/// Checks those that a client is registered with.
+pub(super) fn check_all(uris: &[String]) -> Result<(), Problem> {
+    if !(1..=MAX_PER_CLIENT).contains(&uris.len()) {
+        return Err(fault("invalid_redirect_uri", format!("Give 1 to {MAX_PER_CLIENT} `redirect_uris`.")));
+    }
+    uris.iter().try_for_each(|uri| {
+        let advice = "Use https, http on localhost, or the app's own scheme.";
+        parse(uri).map(drop).map_err(|flaw| fault("invalid_redirect_uri", format!("{} {flaw}. {advice}", excerpt(uri))))
+    })
 }
 
 /// Exact, but for the port on loopback, where an app takes whichever is free.

@@ -14,13 +14,13 @@ use beeuni_core::{
 };
 use beeuni_db::{Blob, Query, Sql, Tx, params, sql};
 use bytes::Bytes;
-use http::StatusCode;
+use http::{HeaderValue, StatusCode, header};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     OAuth,
-    registration::find_client,
+    client::{self, Client},
     revocation::END_CONSENT,
     wire::{self, Parameters, fault},
 };
@@ -49,17 +49,19 @@ fn dead(what: &str) -> Problem {
 }
 
 pub(super) async fn exchange_token(oauth: Arc<OAuth>, call: PublicCall<ExchangeToken>) -> Result<Raw> {
-    wire::answer(call.request, &call.writer, StatusCode::OK, |body| exchange(&oauth, &call.writer, body)).await
+    let authorization = call.request.headers().get(header::AUTHORIZATION).cloned();
+    wire::answer(call.request, &call.writer, StatusCode::OK, |body| exchange(&oauth, &call.writer, authorization, body))
+        .await
 }
 
-async fn exchange(oauth: &OAuth, writer: &Writer, body: Bytes) -> Result<Value> {
+async fn exchange(oauth: &OAuth, writer: &Writer, authorization: Option<HeaderValue>, body: Bytes) -> Result<Value> {
     let form = Parameters::parse(&body);
     let is_code = match form.required("grant_type")? {
         "authorization_code" => true,
         "refresh_token" => false,
         _ => return Err(fault("unsupported_grant_type", "Use authorization_code or refresh_token.").into()),
     };
-    let client = find_client(&oauth.core, form.optional("client_id")?).await?;
+    let client = client::authenticate(&oauth.core, authorization.as_ref(), &form).await?;
     form.check_resource(&oauth.core.public_url)?;
     let now = oauth.core.clock.now();
 
@@ -70,7 +72,7 @@ async fn exchange(oauth: &OAuth, writer: &Writer, body: Bytes) -> Result<Value> 
         spend_refresh_token(&tx, client.client_id, &form, now, oauth.refresh_grace).await?
     };
     writer.identify(Caller::obtaining(&*tx, consent.user_id, CredentialKind::OauthApp, Some(&client.name)).await?);
-    writer.locate(Place { account_id: consent.sso_account_id, ..Place::default() });
+    writer.locate(Place { account_id: client.account_id.or(consent.sso_account_id), ..Place::default() });
     if is_reused {
         tx.execute(END_CONSENT, params![consent.consent_id]).await?;
         tx.commit(format!("{}, revoked because a spent token came back", client.client_id)).await?;
@@ -78,7 +80,7 @@ async fn exchange(oauth: &OAuth, writer: &Writer, body: Bytes) -> Result<Value> 
             fault("invalid_grant", "This was used before, so its tokens are now revoked. Sign in again.").into()
         );
     }
-    let tokens = issue_tokens(&tx, consent, &client.name, now).await?;
+    let tokens = issue_tokens(&tx, consent, &client, now).await?;
     tx.commit(client.client_id).await?;
     Ok(tokens)
 }
@@ -125,7 +127,7 @@ async fn spend_refresh_token(
     Ok(Presented { consent, is_reused: now.since(first_spent_at) > grace })
 }
 
-async fn issue_tokens(tx: &Tx, consent: Consent, app_name: &str, now: Timestamp) -> Result<Value> {
+async fn issue_tokens(tx: &Tx, consent: Consent, client: &Client, now: Timestamp) -> Result<Value> {
     const DROP_EXPIRED: [Sql; 2] = [
         sql!("DELETE FROM credentials WHERE consent_id = $1 AND expires_at <= $2"),
         sql!("DELETE FROM oauth_refresh_tokens WHERE consent_id = $1 AND expires_at <= $2"),
@@ -148,10 +150,11 @@ async fn issue_tokens(tx: &Tx, consent: Consent, app_name: &str, now: Timestamp)
     tx.execute(INSERT, params![Blob(&hash(refresh_token.expose())), consent_id, expires_at]).await?;
     tx.execute(EXTEND, params![consent_id, expires_at]).await?;
     let access = NewCredential {
-        name: Some(app_name),
+        name: Some(&client.name),
         consent_id: Some(consent_id),
         narrowing,
         sso_account_id,
+        only_account_id: client.account_id,
         expires_at: Some(now + ACCESS_LIFETIME),
         ..NewCredential::of(CredentialKind::OauthApp, user_id)
     };

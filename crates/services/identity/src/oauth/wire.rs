@@ -48,6 +48,9 @@ pub(super) async fn answer<F: Future<Output = Result<Value>>>(
         });
         let mut response = json.into_response();
         *response.status_mut() = status;
+        if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"OAuth\""));
+        }
         response
     };
     response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));

@@ -26,6 +26,10 @@ impl Nginx {
 
     /// With the manual's own settings, and a certificate from the new authority in `ca.crt`.
     pub async fn serve_tls(&mut self, server: &TestServer) -> TestResult {
+        self.serve_tls_for(&server.url).await
+    }
+
+    pub async fn serve_tls_for(&mut self, url: &str) -> TestResult {
         let authority = "-subj /CN=Authority -keyout ca.key -out ca.crt -addext keyUsage=keyCertSign";
         let leaf = "-subj /CN=127.0.0.1 -keyout beeuni.key -out beeuni.crt -CA ca.crt -CAkey ca.key \
                     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
@@ -37,7 +41,7 @@ impl Nginx {
         let (block, _) =
             manual.and_then(|(_, rest)| rest.split_once("```")).context("the manual has no nginx block")?;
         let block = block.replace("listen 443", &format!("listen 127.0.0.1:{}", self.port));
-        self.start(&block.replace("http://127.0.0.1:8787", &server.url).replace("/etc/ssl/", &self.path(""))).await
+        self.start(&block.replace("http://127.0.0.1:8787", url).replace("/etc/ssl/", &self.path(""))).await
     }
 
     /// Writes each request's method and protocol version to `versions`.
