@@ -94,7 +94,7 @@ pub enum Holders {
     Operators,
     Account(AccountRole),
     Project(ProjectRole),
-    /// Held on a project, for one's own sessions there.
+    /// Held on a project, for one's own sessions there and those shared with one.
     Session(ProjectRole),
     /// Held on a project, for one's own approvals there, and with `approvals.manage` for everyone's.
     Approval(ProjectRole),
@@ -268,6 +268,8 @@ permissions! {
     UseConnectors = "connectors.use", changes, Project(ProjectRole::Member);
     /// Connect and remove the connector accounts that a project shares.
     ManageConnectors = "connectors.manage", changes, Project(ProjectRole::Manager);
+    /// Narrow agents, skills and shared connector accounts to named people and groups.
+    ManageGrants = "grants.manage", changes, Project(ProjectRole::Manager);
     /// Push to branches other than the default one.
     PushBranches = "branches.push", changes, Project(ProjectRole::Member);
     /// Open change requests and comment on them, and make edits that become one.

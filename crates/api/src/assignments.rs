@@ -2,6 +2,7 @@
 
 use crate::{
     AccountId, Handle, Permission, Principal, PrincipalInfo, ProjectId, Timestamp, UserId, can,
+    grants::GrantVerdict,
     operation::{operation, types},
     roles::Level,
 };
@@ -176,7 +177,12 @@ types! {
         /// The roles that give it.
         roles: Vec<HeldRole>,
     }
-    Explanation { principal: PrincipalInfo, verdicts: Vec<Verdict> }
+    Explanation {
+        principal: PrincipalInfo,
+        verdicts: Vec<Verdict>,
+        /// On a project, unless one permission was asked about: what is narrowed there, and the caller may use or manage.
+        grants: Vec<GrantVerdict>,
+    }
 }
 
 impl std::fmt::Display for HeldRole {

@@ -147,6 +147,9 @@ types! {
         /// Why it cannot be used until it is connected again.
         #[serde(skip_serializing_if = "Option::is_none")]
         problem: Option<String>,
+        /// A grant keeps the caller from using it. Only those who manage connectors are shown such an account.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_withheld: bool,
     }
 
     ActionSummary {

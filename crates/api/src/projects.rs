@@ -171,6 +171,9 @@ types! {
         prompt: Option<String>,
         /// Changes whenever its settings or its prompt do.
         version: String,
+        /// A grant keeps the caller from using it. Only those who manage grants are shown such an agent.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_withheld: bool,
     }
     /// A command that every agent can call as a tool.
     AgentTool { name: String, description: Option<String>, run: String, input_schema: serde_json::Value }

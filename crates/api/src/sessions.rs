@@ -48,14 +48,16 @@ operation! {
     credentials: Any,
     audit: "session.create",
 
-    /// List or search the caller's sessions in a project, newest first.
+    /// List or search the caller's sessions in a project, and those shared with them, newest first.
     ListSessions: GET "/v1/projects/{projectId}/sessions",
     input: {
         project_id: ProjectId,
         /// Only those that have each of these words, in any letter case, in the title or in the first 2,000
         /// characters of a message that was sent to them. Up to 200 characters.
         query: Option<String>,
-        /// With `true`, those that were deleted and can still be restored.
+        /// With `true`, only the caller's own. With `false`, only those that others have shared.
+        mine: Option<bool>,
+        /// With `true`, those of the caller's own that were deleted and can still be restored.
         deleted: Option<bool>,
         /// 20 by default, 200 at most.
         limit: Option<u32>,
@@ -265,13 +267,21 @@ types! {
         /// Rises within a session.
         message_id: i64,
         role: Role,
+        /// The email address of the person who sent it, if one did.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        author: Option<String>,
         text: String,
         tool_calls: Vec<ToolCall>,
         created_at: Timestamp,
     }
 
     /// A message that joins the transcript when its turn begins. A long one is shortened here.
-    QueuedMessage { text: String, created_at: Timestamp }
+    QueuedMessage {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        author: Option<String>,
+        text: String,
+        created_at: Timestamp,
+    }
 
     Transcript {
         title: String,

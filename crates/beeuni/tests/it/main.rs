@@ -24,6 +24,7 @@ mod roles;
 mod sandbox;
 mod scim;
 mod sessions;
+mod sharing;
 mod sign_in;
 mod store;
 mod trip;

@@ -119,6 +119,7 @@ const MAY_CALL: &[(&str, &str)] = &[
         "UpdateProject DeleteProject RestoreProject GrantAccess RevokeAccess SetSecrets UnsetSecret SetProjectModel",
     ),
     ("MANAGERS browser", "ImportSecrets"),
+    ("MANAGERS browser", "ListProjectGrants AssignProjectGrant RevokeProjectGrant ReopenProjectGrant"),
     ("MANAGERS browser author member author_app session sibling_session", "AddAgent UpdateAgent RemoveAgent AddSkill"),
     ("author author_app author_read_only_app session", "GetSession ReadTranscript FollowSession"),
     (
@@ -128,6 +129,9 @@ const MAY_CALL: &[(&str, &str)] = &[
          GrepSandboxFiles OpenSandboxText SaveSandboxText CombineSandboxText ListSandboxNames MakeSandboxFolder \
          MoveSandboxFile DeleteSandboxFile UploadSandboxFile UploadSandboxArchive DownloadSandboxArchive",
     ),
+    ("author author_app author_read_only_app", "GetSharing"),
+    ("author author_app", "ShareSession UnshareSession"),
+    ("author", "DismissWriter"),
     ("author author_app session", "ForkSession ListPorts GetPreview ConnectPort"),
     // Only the author's own browser, which is not among these.
     ("", "GetPreviewTicket"),

@@ -8,9 +8,15 @@ import { Pane } from "./pane.js";
 const bench = find(document, "#bench", HTMLElement);
 const { projectId = "", sessionId = "" } = bench.dataset;
 
-// A viewer has neither.
+const sharing = document.querySelector("#share[data-open]");
+if (sharing instanceof HTMLElement) {
+  sharing.showPopover();
+  history.replaceState(null, "", location.pathname);
+}
+
+// A reader has neither.
 const composer = document.querySelector("#composer");
-const pane = composer ? new Pane(bench, projectId, sessionId) : null;
+const pane = bench.querySelector(".pane") ? new Pane(bench, projectId, sessionId) : null;
 if (composer instanceof HTMLFormElement) openOutbox(composer, sessionId);
 
 follow({

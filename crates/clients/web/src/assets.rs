@@ -30,6 +30,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "files-panel.css",
     "frame.css",
     "session.css",
+    "sharing.css",
     "highlight.css",
     "markdown.css",
     "preview.css",

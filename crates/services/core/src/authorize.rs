@@ -71,7 +71,8 @@ pub(crate) struct Standing {
     is_held: bool,
     manages_approvals: Option<bool>,
     owner_id: Option<UserId>,
-    parent_id: Option<SessionId>,
+    /// What stands in the way although a role has the permission.
+    sharing_obstacle: Option<String>,
     project_deleted_at: Option<Timestamp>,
     session_deleted_at: Option<Timestamp>,
 }
@@ -97,6 +98,7 @@ impl Core {
         let standing = self.standing(&caller, P::NEEDED, target).await?;
         writer.locate(standing.place());
         standing.permits(&caller, P::NEEDED)?;
+        self.count_as_writer(&caller, P::NEEDED, standing.place()).await?;
         Allowed::after_check(caller, standing.place())
     }
 
@@ -128,7 +130,7 @@ impl Core {
              FROM projects WHERE project_id = $1"
         );
         const SESSION: Sql = sql!(
-            "SELECT p.account_id, p.project_id, s.session_id, s.owner_id, s.parent_id,
+            "SELECT p.account_id, p.project_id, s.session_id,
                     p.deleted_at AS project_deleted_at, s.deleted_at AS session_deleted_at,
                     EXISTS (SELECT 1 FROM project_permissions
                             WHERE project_id = s.project_id AND user_id = $2 AND permission = $3) AS is_held
@@ -149,7 +151,13 @@ impl Core {
             Holders::Session(_) => (SESSION, target.parse::<SessionId>()?.not_found()),
             Holders::Approval(_) => (APPROVAL, target.parse::<ApprovalId>()?.not_found()),
         };
-        Ok(self.db.recall(statement, params![target, caller.user_id, permission]).await?.pop().ok_or(absent)?)
+        let found = self.db.recall(statement, params![target, caller.user_id, permission]).await?.pop();
+        let mut standing: Standing = found.ok_or(absent)?;
+        let session_id = standing.session_id.filter(|_| matches!(permission.holders(), Holders::Session(_)));
+        if standing.is_held && (session_id.is_some() || caller.session_id.is_some()) {
+            standing.sharing_obstacle = Box::pin(self.sharing_obstacle(caller, permission, session_id)).await?;
+        }
+        Ok(standing)
     }
 }
 
@@ -195,8 +203,7 @@ impl Standing {
             Holders::Account(least) => {
                 (!self.is_held).then(|| format!("Ask an owner of the account for the role `{least}` on it."))
             }
-            Holders::Project(least) => self.role_obstacle(caller, least),
-            Holders::Session(least) => self.role_obstacle(caller, least).or_else(|| self.privacy_obstacle(caller)),
+            Holders::Project(least) | Holders::Session(least) => self.role_obstacle(caller, least),
             Holders::Approval(least) => self.role_obstacle(caller, least).or_else(|| self.approval_obstacle(caller)),
         }
     }
@@ -205,15 +212,9 @@ impl Standing {
         if !self.is_held {
             return Some(format!("Ask a manager of the project for the role `{least}` on it."));
         }
-        (caller.effective_role(least) < least).then(|| "A session has at most a member's access. Ask a person.".into())
-    }
-
-    fn privacy_obstacle(&self, caller: &Caller) -> Option<String> {
-        if self.owner_id != Some(caller.user_id) {
-            return Some("A session is private to whoever started it. Start one of your own.".into());
-        }
-        let is_family = caller.session_id.is_none_or(|own| [self.session_id, self.parent_id].contains(&Some(own)));
-        (!is_family).then(|| "A session reaches only itself and the sessions that it started.".into())
+        (caller.effective_role(least) < least)
+            .then(|| "A session has at most a member's access. Ask a person.".into())
+            .or_else(|| self.sharing_obstacle.clone())
     }
 
     fn approval_obstacle(&self, caller: &Caller) -> Option<String> {

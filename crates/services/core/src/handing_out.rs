@@ -8,7 +8,7 @@ use beeuni_api::{AccountId, AccountRole, Permission, Problem, ProjectId, Timesta
 use beeuni_db::{Query, Sql, params, sql};
 use serde::Deserialize;
 
-use crate::{Caller, Result};
+use crate::{Caller, Result, grants::require_grants_of};
 
 /// A permission on a project or on the whole account, until some time or for good.
 #[derive(Deserialize)]
@@ -77,5 +77,6 @@ pub async fn require_all_of(
     for holding in &mut wanted {
         holding.until = std::cmp::min_by_key(holding.until, until, |until| end(*until));
     }
+    require_grants_of(db, caller, account_id, principal_id).await?;
     require(db, caller, account_id, wanted).await
 }

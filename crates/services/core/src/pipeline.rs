@@ -5,7 +5,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 use beeuni_api::{
     Body, CredentialKind, Credentials, Kind, McpTool, Operation, PathArguments, Permission, Place, Problem, Reply,
     Request, RequestId, Response, Socket, Spec, audit::Outcome, field_of_placeholder, ports::ServeSite,
-    server::bearer_challenge, socket::Handshake,
+    server::bearer_challenge, sessions::ForkSession, socket::Handshake,
 };
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -128,14 +128,17 @@ impl Core {
         self.require_own_origin(spec, &caller, request)?;
         admit_credential(spec.credentials, &caller, request)?;
         standing.permits(&caller, permission)?;
+        // A fork changes only its copy.
+        if permission == Permission::UseSandbox && !only_reads(spec, request) && spec.name != ForkSession::SPEC.name {
+            Box::pin(self.count_as_writer(&caller, permission, standing.place())).await?;
+        }
         Ok((caller, standing.place()))
     }
 
     /// A browser sends the cookie with other sites' requests too.
     fn require_own_origin(&self, spec: &Spec, caller: &Caller, request: &Request) -> Result<(), Problem> {
         let is_own = request.headers().get(header::ORIGIN).is_some_and(|origin| *origin == self.public_url);
-        let only_reads = request.method().is_safe() && spec.kind != Kind::Socket;
-        if is_own || caller.kind != CredentialKind::BrowserSession || only_reads {
+        if is_own || caller.kind != CredentialKind::BrowserSession || only_reads(spec, request) {
             return Ok(());
         }
         let detail =
@@ -167,6 +170,10 @@ impl Core {
         }
         response
     }
+}
+
+fn only_reads(spec: &Spec, request: &Request) -> bool {
+    request.method().is_safe() && spec.kind != Kind::Socket
 }
 
 /// Keeps tools and sandboxes from the routes that look at no credential, and so could free them from their own.

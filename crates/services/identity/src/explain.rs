@@ -85,7 +85,12 @@ async fn list_held_roles(core: Arc<Core>, Call { proof, input, .. }: Call<ListHe
 
 async fn explain_on_project(core: Arc<Core>, Call { proof, input, .. }: Call<ExplainAccess>) -> Result<Explanation> {
     let who = input.principal.unwrap_or_else(|| proof.caller().user_id.into());
-    explain(&core, proof.account_id, Some(proof.project_id), &who, input.permission).await
+    let mut explanation = explain(&core, proof.account_id, Some(proof.project_id), &who, input.permission).await?;
+    if input.permission.is_none() {
+        let principal_id = &explanation.principal.principal_id;
+        explanation.grants = core.explain_grants(proof.caller(), proof.project_id, principal_id).await?;
+    }
+    Ok(explanation)
 }
 
 async fn explain_on_account(core: Arc<Core>, call: Call<ExplainAccountAccess>) -> Result<Explanation> {
@@ -113,7 +118,7 @@ async fn explain(
     let principal = principals::resolve(&core.db, account_id, who).await?;
     let held = rows(&core.db, account_id, project_id, &principal.principal_id).await?;
     let verdicts = wanted.iter().map(|info| verdict(&principal, &held, info)).collect();
-    Ok(Explanation { principal, verdicts })
+    Ok(Explanation { principal, verdicts, grants: Vec::new() })
 }
 
 fn verdict(who: &PrincipalInfo, held: &[Row], info: &PermissionInfo) -> Verdict {

@@ -39,7 +39,15 @@ pub async fn remove(core: &Core, tx: &Tx, account_id: AccountId, user_id: UserId
 /// Drops all that names a person, a group or a service account in an account.
 pub(crate) async fn strip(core: &Core, tx: &Tx, account_id: AccountId, principal_id: &str) -> Result<()> {
     const ROLES: Sql = sql!("DELETE FROM role_assignments WHERE principal_id = $2 AND account_id = $1");
-    tx.execute(ROLES, params![account_id, principal_id]).await?;
+    const GRANTS: Sql = sql!(
+        "DELETE FROM grant_holders WHERE principal_id = $2 AND EXISTS (
+             SELECT 1 FROM grants JOIN projects USING (project_id)
+             WHERE grants.grant_id = grant_holders.grant_id AND account_id = $1)"
+    );
+    const SHARES: Sql = sql!("DELETE FROM session_shares WHERE principal_id = $2 AND account_id = $1");
+    for statement in [ROLES, GRANTS, SHARES] {
+        tx.execute(statement, params![account_id, principal_id]).await?;
+    }
     core.announce_role_change(tx, principal_id).await
 }
 

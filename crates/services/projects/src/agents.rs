@@ -8,7 +8,9 @@ use std::{
 use beeuni_api::{
     Problem, SessionId,
     agents::{AddAgent, RemoveAgent, UpdateAgent},
+    can,
     changes::Edited,
+    grants::GrantKind,
     projects::{self, AgentList, AgentTool, Choice, GetManifestSchema, ListAgents},
 };
 use beeuni_core::{Call, PublicCall, Result, Routes};
@@ -63,7 +65,9 @@ fn version(agent: &Agent) -> String {
 }
 
 async fn list_agents(service: Arc<Projects>, Call { proof, .. }: Call<ListAgents>) -> Result<AgentList> {
-    let config = service.state(proof.project_id).await?.config;
+    let (core, caller, config) = (&service.core, proof.caller(), service.state(proof.project_id).await?.config);
+    let withheld = core.withheld(caller, proof.project_id, GrantKind::Agent).await?;
+    let sees_all = core.check::<can::ManageGrants>(caller, proof.project_id.as_str()).await.is_ok();
     let agents = config.agents.iter().enumerate().map(|(position, agent)| projects::Agent {
         name: agent.name.clone(),
         is_default: position == 0,
@@ -74,7 +78,9 @@ async fn list_agents(service: Arc<Projects>, Call { proof, .. }: Call<ListAgents
         network: choice("public", agent.network.listed()),
         prompt: agent.prompt.clone(),
         version: version(agent),
+        is_withheld: withheld.has(&agent.name),
     });
+    let agents = agents.filter(|agent| sees_all || !agent.is_withheld);
     let tools = config.tools.iter().map(|tool| AgentTool {
         name: tool.name.clone(),
         description: tool.declaration.description.clone(),

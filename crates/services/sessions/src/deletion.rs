@@ -14,6 +14,7 @@ use crate::{
     Sessions,
     row::{Halt, Locked},
     turn::TURN,
+    writers,
 };
 
 const PURGE: JobKind = JobKind("session.purge");
@@ -84,7 +85,8 @@ impl Sessions {
         );
         const ROW: Sql = sql!("DELETE FROM sessions WHERE session_id = $1 RETURNING credential_id");
         const TOKEN: Sql = sql!("DELETE FROM credentials WHERE credential_id = $1");
-        const DESCENDANTS: Sql = sql!("UPDATE sessions SET root_id = session_id WHERE root_id = $1");
+        const HEIR: Sql = sql!("SELECT min(session_id) FROM sessions WHERE root_id = $1 AND session_id <> $1");
+        const DESCENDANTS: Sql = sql!("UPDATE sessions SET root_id = $2 WHERE root_id = $1 AND session_id <> $1");
         self.sandboxes.remove(session_id).await?;
         // A few at a time, so that others get to write.
         let tx = loop {
@@ -94,9 +96,13 @@ impl Sessions {
             }
             tx.commit().await?;
         };
+        // The family goes on under its eldest, with its writers.
+        if let Some(heir) = tx.one::<Option<SessionId>>(HEIR, params![session_id]).await? {
+            writers::pass_on(&tx, session_id, heir).await?;
+            tx.execute(DESCENDANTS, params![session_id, heir]).await?;
+        }
         let credential_id: Option<CredentialId> = tx.optional(ROW, params![session_id]).await?;
         tx.execute(TOKEN, params![credential_id]).await?;
-        tx.execute(DESCENDANTS, params![session_id]).await?;
         for kind in [TURN, PURGE] {
             self.core.jobs.cancel(&tx, kind, session_id.as_str()).await?;
         }

@@ -3,7 +3,7 @@
 use std::vec;
 
 use beeuni_api::{
-    SessionId, Timestamp, disturbs_a_line, keep_start,
+    SessionId, Timestamp, UserId, disturbs_a_line, keep_start,
     turn::{Entry, ToolResult},
 };
 use beeuni_core::Result;
@@ -30,17 +30,22 @@ pub(crate) struct Stored {
     pub messages_before: u64,
     pub created_at: Timestamp,
     pub record: Json<Record>,
+    pub author: Option<String>,
 }
 
 impl Locked<'_> {
     pub async fn append(&mut self, record: &Record) -> Result<()> {
+        self.append_by(None, record).await
+    }
+
+    pub async fn append_by(&mut self, author_id: Option<UserId>, record: &Record) -> Result<()> {
         const INSERT: Sql = sql!(
-            "INSERT INTO session_entries (session_id, seq, messages_before, created_at, record)
-             VALUES ($1, $2, $3, $4, $5)"
+            "INSERT INTO session_entries (session_id, seq, messages_before, created_at, record, author_id)
+             VALUES ($1, $2, $3, $4, $5, $6)"
         );
         let row = &mut self.row;
         row.last_seq += 1;
-        let values = params![row.session_id, row.last_seq, row.message_count, row.updated_at, Json(record)];
+        let values = params![row.session_id, row.last_seq, row.message_count, row.updated_at, Json(record), author_id];
         self.tx.execute(INSERT, values).await?;
 
         row.message_count += u64::from(!matches!(record, Record::Entry(Entry::ToolResult(_))));
@@ -96,19 +101,26 @@ fn title_of(message: &str) -> Option<String> {
 /// The next few records after `seq`, up to the last that `row` knows of.
 pub(crate) async fn after(db: &impl Query, row: &Row, seq: i64) -> Result<Vec<Stored>> {
     const AFTER: Sql = sql!(
-        "SELECT seq, messages_before, created_at, record FROM session_entries
-         WHERE session_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4"
+        "SELECT seq, messages_before, created_at, record, (SELECT email FROM users WHERE user_id = author_id) AS author
+         FROM session_entries WHERE session_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4"
     );
     Ok(db.all(AFTER, params![row.session_id, seq, row.last_seq, BATCH]).await?)
 }
 
-/// What the agent is given: all from the last compaction on.
+/// What the agent is given: all from the last compaction on. It is told who wrote a message, unless the owner did.
 pub(crate) async fn history(db: &impl Query, row: &Row) -> Result<Vec<Entry>> {
-    const HISTORY: Sql = sql!("SELECT record FROM session_entries WHERE session_id = $1 AND seq >= $2 ORDER BY seq");
-    let records: Vec<Json<Record>> = db.all(HISTORY, params![row.session_id, row.history_from]).await?;
-    let entries = records.into_iter().filter_map(|Json(record)| match record {
-        Record::Entry(entry) => Some(entry),
-        Record::Note(_) => None,
+    const HISTORY: Sql = sql!(
+        "SELECT record, (SELECT email FROM users WHERE user_id = author_id AND user_id <> $3) FROM session_entries
+         WHERE session_id = $1 AND seq >= $2 ORDER BY seq"
+    );
+    let records: Vec<(Json<Record>, Option<String>)> =
+        db.all(HISTORY, params![row.session_id, row.history_from, row.owner_id]).await?;
+    let entries = records.into_iter().filter_map(|(Json(record), guest)| match (record, guest) {
+        (Record::Entry(Entry::User { text }), Some(guest)) => {
+            Some(Entry::User { text: format!("[From {guest}]\n{text}") })
+        }
+        (Record::Entry(entry), _) => Some(entry),
+        (Record::Note(_), _) => None,
     });
     Ok(entries.collect())
 }
@@ -127,8 +139,9 @@ impl Backwards {
 
     pub async fn next(&mut self, db: &impl Query) -> Result<Option<Stored>> {
         const UP_TO: Sql = sql!(
-            "SELECT seq, messages_before, created_at, record FROM session_entries
-             WHERE session_id = $1 AND seq <= $2 ORDER BY seq DESC LIMIT $3"
+            "SELECT seq, messages_before, created_at, record,
+                    (SELECT email FROM users WHERE user_id = author_id) AS author
+             FROM session_entries WHERE session_id = $1 AND seq <= $2 ORDER BY seq DESC LIMIT $3"
         );
         if self.batch.len() == 0 && self.next_seq > 0 {
             self.batch = db.all(UP_TO, params![self.session_id, self.next_seq, BATCH]).await?.into_iter();

@@ -1,4 +1,4 @@
-//! Stops the sessions that may no longer run: their project is deleted, or their owner has lost access to it.
+//! Stops the sessions that may no longer run: their project is deleted, or their owner or a writer has lost access.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use beeuni_api::{ProjectId, SessionId};
 use beeuni_core::{Job, Result};
 use beeuni_db::{Query, Sql, params, sql};
 use beeuni_identity::ROLE_CHANGED;
-use beeuni_projects::PROJECT_DELETED;
+use beeuni_projects::{GRANTS_CHANGED, PROJECT_DELETED};
 use futures_util::future::try_join_all;
 
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
 pub(crate) fn mount(sessions: &Arc<Sessions>) {
     sessions.core.jobs.work(PROJECT_DELETED, 4, sessions, evict_project);
     sessions.core.jobs.work(ROLE_CHANGED, 4, sessions, evict_person);
+    sessions.core.jobs.work(GRANTS_CHANGED, 4, sessions, evict_ungranted);
 }
 
 async fn evict_project(sessions: Arc<Sessions>, job: Job) -> Result<()> {
@@ -31,17 +32,25 @@ async fn evict_project(sessions: Arc<Sessions>, job: Job) -> Result<()> {
 }
 
 async fn evict_person(sessions: Arc<Sessions>, job: Job) -> Result<()> {
-    const OF_OWNER: Sql = sql!("SELECT session_id, phase FROM sessions WHERE owner_id = $1");
-    sessions.evict(sessions.core.db.all(OF_OWNER, params![job.key]).await?).await
+    const THEIRS: Sql = sql!(
+        "SELECT session_id, phase FROM sessions WHERE owner_id = $1
+         UNION ALL SELECT session_id, phase FROM session_writers JOIN sessions USING (root_id) WHERE user_id = $1"
+    );
+    sessions.evict(sessions.core.db.all(THEIRS, params![job.key]).await?).await
+}
+
+async fn evict_ungranted(sessions: Arc<Sessions>, job: Job) -> Result<()> {
+    const OF_PROJECT: Sql = sql!("SELECT session_id, phase FROM sessions WHERE project_id = $1");
+    sessions.evict(sessions.core.db.all(OF_PROJECT, params![job.key]).await?).await
 }
 
 impl Sessions {
-    /// Stops those that are running without their owner's access, which a deleted project gives to nobody.
+    /// Stops those that are running without their people's access, which a deleted project gives to nobody.
     async fn evict(&self, candidates: Vec<(SessionId, Phase)>) -> Result<()> {
         let mut barred = Vec::new();
         for (session_id, phase) in candidates {
             let is_active = phase != Phase::Idle || self.sandboxes.is_running(session_id);
-            if is_active && !self.outfitter.owner_has_access(&self.row(session_id).await?).await? {
+            if is_active && self.core.bar_on(session_id).await?.is_some() {
                 let tx = self.core.db.begin().await?;
                 let mut session = Locked::take(&self.core, &tx, session_id).await?;
                 session.halt(Halt::Stop).await?;

@@ -74,21 +74,15 @@ fn new_session(source: &Row, family: Family, title: Option<String>) -> NewSessio
 impl Locked<'_> {
     async fn take_conversation_of(&mut self, source: Row) -> Result<()> {
         const COPY: Sql = sql!(
-            "INSERT INTO session_entries (session_id, seq, messages_before, created_at, record)
-             SELECT CAST($1 AS TEXT), seq, messages_before, created_at, record FROM session_entries
+            "INSERT INTO session_entries (session_id, seq, messages_before, created_at, record, author_id)
+             SELECT CAST($1 AS TEXT), seq, messages_before, created_at, record, author_id FROM session_entries
              WHERE session_id = $2 AND seq <= $3"
         );
         const COPY_TEXTS: Sql = sql!(
             "INSERT INTO session_texts (session_id, seq, text)
              SELECT CAST($1 AS TEXT), seq, text FROM session_texts WHERE session_id = $2 AND seq BETWEEN 1 AND $3"
         );
-        // What a second person wrote, or had the agent do, comes along.
-        const COPY_MARK: Sql = sql!(
-            "UPDATE sessions
-             SET has_second_writer = EXISTS (SELECT 1 FROM sessions WHERE root_id = $2 AND has_second_writer)
-             WHERE session_id = $1"
-        );
-        self.tx.execute(COPY_MARK, params![self.row.session_id, source.root_id]).await?;
+        self.inherit_writers(&source).await?;
         for statement in [COPY, COPY_TEXTS] {
             self.tx.execute(statement, params![self.row.session_id, source.session_id, source.last_seq]).await?;
         }

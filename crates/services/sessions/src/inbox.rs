@@ -53,7 +53,14 @@ macro_rules! select_rows {
                         coalesce(s.title, ''), NULL, s.session_id, s.question, s.project_id, p.name, s.owner_id,
                         'an agent session', s.updated_at
                  FROM sessions AS s CROSS JOIN projects AS p
-                 WHERE s.owner_id = $1 AND s.question IS NOT NULL AND s.deleted_at IS NULL
+                 WHERE s.session_id IN (
+                         SELECT session_id FROM sessions WHERE owner_id = $1 AND question IS NOT NULL
+                         UNION ALL
+                         SELECT session_id FROM session_writers AS writer JOIN sessions AS kin USING (root_id)
+                         WHERE writer.user_id = $1 AND question IS NOT NULL AND EXISTS (
+                             SELECT 1 FROM session_audience
+                             WHERE session_id = kin.session_id AND user_id = $1 AND level = 'write'))
+                   AND s.deleted_at IS NULL
                    AND p.project_id = s.project_id AND p.deleted_at IS NULL
                    AND EXISTS (SELECT 1 FROM project_permissions WHERE user_id = $1 AND project_id = p.project_id
                            AND permission = 'session.drive') AND ",

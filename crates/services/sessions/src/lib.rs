@@ -21,9 +21,11 @@ mod reviews;
 mod row;
 mod sandbox;
 mod search;
+mod shares;
 mod start;
 mod transcript;
 mod turn;
+mod writers;
 
 use std::{sync::Arc, time::Duration};
 
@@ -64,6 +66,8 @@ impl Sessions {
         start::mount(routes, &sessions);
         fork::mount(routes, &sessions);
         list::mount(routes, &sessions);
+        shares::mount(routes, &sessions);
+        writers::mount(routes, &sessions);
         transcript::mount(routes, &sessions);
         follow::mount(routes, &sessions);
         queue::mount(routes, &sessions);

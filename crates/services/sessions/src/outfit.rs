@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    CredentialId, CredentialKind, Narrowing, Permission, Plaintext, Problem, ProjectId, SessionId, UserId,
-    sessions::branch_name,
+    CredentialId, CredentialKind, Narrowing, Plaintext, Problem, ProjectId, SessionId, UserId, sessions::branch_name,
 };
 use beeuni_core::{Core, Result, credentials::NewCredential};
 use beeuni_db::{Query, Sql, Tx, params, sql};
@@ -12,7 +11,7 @@ use beeuni_net::Reach;
 use beeuni_projects::{ProjectState, Projects};
 use bytes::Bytes;
 
-use crate::{row::Row, turn::BARRED};
+use crate::row::Row;
 
 /// What a sandbox starts with.
 pub(crate) struct Outfit {
@@ -69,14 +68,12 @@ impl Outfitter {
         Ok(IssuedToken { credential_id, sealed: self.core.vault.seal(&token_place(&session_id), &token)?, token })
     }
 
-    /// Fails for a session that is deleted, or whose project is, or whose owner has lost access.
+    /// Fails for a session that is deleted, or whose project is, or one of whose people has lost access.
     pub async fn outfit(&self, session_id: SessionId) -> Result<Outfit> {
         const TOKEN: Sql = sql!("SELECT sealed_token FROM sessions WHERE session_id = $1");
         let (row, project) = self.locate(session_id).await?;
         // A call that was admitted just before the loss must not wake a sandbox that it has stopped.
-        if !self.owner_has_access(&row).await? {
-            return Err(Problem::forbidden(BARRED).into());
-        }
+        self.require_unbarred(session_id).await?;
         let sealed: Bytes = self.core.db.by_key().one(TOKEN, params![session_id]).await?;
         Ok(Outfit::new(&row, project, self.core.vault.open(&token_place(&session_id), &sealed)?))
     }
@@ -88,17 +85,17 @@ impl Outfitter {
     }
 
     pub async fn network(&self, session_id: SessionId) -> Result<Reach> {
-        let (row, project) = self.locate(session_id).await?;
-        // A command outlasts its owner's access until the sandbox has stopped, and holds the project's secrets.
-        if !self.owner_has_access(&row).await? {
+        let (_, project) = self.locate(session_id).await?;
+        // A command outlasts its people's access until the sandbox has stopped, and holds the project's secrets.
+        if self.core.bar_on(session_id).await?.is_some() {
             return Ok(Reach::Nothing);
         }
         let agents = self.projects.session_agents(&project, session_id).await?;
         Ok(Reach::AllOf(agents.iter().map(|agent| agent.network.reach()).collect()))
     }
 
-    pub async fn owner_has_access(&self, row: &Row) -> Result<bool> {
-        Ok(self.core.permissions_on(row.owner_id, row.project_id).await?.contains(&Permission::StartSessions))
+    pub async fn require_unbarred(&self, session_id: SessionId) -> Result<()> {
+        self.core.bar_on(session_id).await?.map_or(Ok(()), |bar| Err(Problem::forbidden(bar).into()))
     }
 
     async fn locate(&self, session_id: SessionId) -> Result<(Row, ProjectState)> {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use beeuni_api::{
+    UserId,
     sessions::{MessageSent, SendMessage},
     turn::Entry,
 };
-use beeuni_core::{Call, Result, Routes};
+use beeuni_core::{Call, Caller, Result, Routes};
 use beeuni_db::{Query, Sql, params, sql};
 
 use crate::{
@@ -26,12 +27,13 @@ async fn send_message(sessions: Arc<Sessions>, call: Call<SendMessage>) -> Resul
     let key = Key::of(&request, proof.caller(), proof.session_id.as_str(), &input)?;
     sessions.caps.admit_text(&input.text)?;
     let text = sessions.projects.masker(proof.project_id).await?.mask(&input.text);
+    sessions.outfitter.require_unbarred(proof.session_id).await?;
 
     let tx = writer.begin().await?;
     if idempotency::find(&tx, key.as_ref()).await?.is_none() {
         let mut session = Locked::take_undeleted(&sessions.core, &tx, proof.session_id).await?;
         sessions.caps.admit_to_queue(session.row.queued)?;
-        session.enqueue(&text).await?;
+        session.enqueue(author(proof.caller()), &text).await?;
         let row = session.save().await?;
         if proof.caller().session_id.is_none() {
             caps::attend(&tx, row.root_id).await?;
@@ -40,6 +42,11 @@ async fn send_message(sessions: Arc<Sessions>, call: Call<SendMessage>) -> Resul
     }
     tx.commit(proof.session_id).await?;
     Ok(MessageSent { queued: true })
+}
+
+/// The person who writes, unless a session does.
+pub(crate) fn author(caller: &Caller) -> Option<UserId> {
+    caller.session_id.is_none().then_some(caller.user_id)
 }
 
 /// Why a turn is over.
@@ -52,9 +59,13 @@ pub(crate) enum Outcome {
 }
 
 impl Locked<'_> {
-    pub async fn enqueue(&mut self, text: &str) -> Result<()> {
-        const INSERT: Sql = sql!("INSERT INTO queued_messages (session_id, text, created_at) VALUES ($1, $2, $3)");
-        self.tx.execute(INSERT, params![self.row.session_id, text, self.row.updated_at]).await?;
+    pub async fn enqueue(&mut self, author_id: Option<UserId>, text: &str) -> Result<()> {
+        const INSERT: Sql =
+            sql!("INSERT INTO queued_messages (session_id, text, created_at, author_id) VALUES ($1, $2, $3, $4)");
+        if let Some(guest) = author_id.filter(|author_id| *author_id != self.row.owner_id) {
+            self.admit_writer(guest).await?;
+        }
+        self.tx.execute(INSERT, params![self.row.session_id, text, self.row.updated_at, author_id]).await?;
         self.row.queued += 1;
         self.go_on().await
     }
@@ -64,14 +75,14 @@ impl Locked<'_> {
         const TAKE: Sql = sql!(
             "DELETE FROM queued_messages
              WHERE position = (SELECT position FROM queued_messages WHERE session_id = $1 ORDER BY position LIMIT 1)
-             RETURNING text"
+             RETURNING text, author_id"
         );
         self.row.halt = self.row.halt.and(Some(Halt::Interrupt));
         if self.row.phase != Phase::Idle || self.row.queued == 0 {
             return Ok(());
         }
-        let text = self.tx.one(TAKE, params![self.row.session_id]).await?;
-        self.append(&Record::Entry(Entry::User { text })).await?;
+        let (text, author_id) = self.tx.one(TAKE, params![self.row.session_id]).await?;
+        self.append_by(author_id, &Record::Entry(Entry::User { text })).await?;
         self.row.queued -= 1;
         self.begin_turn().await
     }

@@ -7,7 +7,7 @@ use beeuni_core::{Job, Result};
 use beeuni_db::{Query, Sql, params, sql};
 use beeuni_projects::CHANGES_REQUESTED;
 
-use crate::{Sessions, caps, entries::Record, row::Locked};
+use crate::{Sessions, caps, row::Locked};
 
 pub(crate) fn mount(sessions: &Arc<Sessions>) {
     sessions.core.jobs.work(CHANGES_REQUESTED, 4, sessions, deliver);
@@ -25,25 +25,9 @@ async fn deliver(sessions: Arc<Sessions>, job: Job) -> Result<()> {
     let mut session = Locked::take(&sessions.core, &tx, session_id).await?;
     if session.row.deleted_at.is_none() {
         for (_, reviewer_id, text) in notes {
-            if reviewer_id != session.row.owner_id {
-                session.admit_second_writer().await?;
-            }
-            session.enqueue(&text).await?;
+            session.enqueue(Some(reviewer_id), &text).await?;
         }
         caps::attend(&tx, session.save().await?.root_id).await?;
     }
     Ok(tx.commit().await?)
-}
-
-impl Locked<'_> {
-    /// What it is told can reach its whole family, so none of them acts with the owner's accounts again.
-    async fn admit_second_writer(&mut self) -> Result<()> {
-        const MARK: Sql =
-            sql!("UPDATE sessions SET has_second_writer = TRUE WHERE root_id = $1 AND NOT has_second_writer");
-        if self.tx.execute(MARK, params![self.row.root_id]).await? == 0 {
-            return Ok(());
-        }
-        let note = "A reviewer has written to this session, so it no longer uses its owner's own connector accounts.";
-        self.append(&Record::Note(note.into())).await
-    }
 }

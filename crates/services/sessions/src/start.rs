@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use beeuni_api::{
     Place, Plaintext, Problem, ProjectId, SessionId, UserId,
+    grants::GrantKind,
     sessions::{Session, StartSession},
     turn::Entry,
 };
@@ -15,6 +16,7 @@ use crate::{
     entries::Record,
     idempotency::{self, Key},
     outfit::{IssuedToken, Outfit},
+    queue::author,
     row::{Locked, Row},
 };
 
@@ -52,6 +54,7 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
 
     let project = projects.state(project_id).await?;
     let agent = project.config.agent(input.agent.as_deref()).map_err(Problem::invalid_input)?;
+    core.withheld(caller, project_id, GrantKind::Agent).await?.require_agent(&agent.name)?;
     let model = match &input.model {
         Some(asked) => Some(beeuni_gateway::resolve(core, *proof, Some(asked)).await?.id),
         None => None,
@@ -70,8 +73,8 @@ async fn start_session(sessions: Arc<Sessions>, call: Call<StartSession>) -> Res
     let (mut session, token) = sessions.insert(&tx, new).await?;
     idempotency::remember(&tx, key.as_ref(), session_id).await?;
     match prompt {
-        Some(text) if runs_agent => session.enqueue(&text).await?,
-        Some(text) => session.append(&Record::Entry(Entry::User { text })).await?,
+        Some(text) if runs_agent => session.enqueue(author(caller), &text).await?,
+        Some(text) => session.append_by(author(caller), &Record::Entry(Entry::User { text })).await?,
         None => {}
     }
     let row = session.save().await?;

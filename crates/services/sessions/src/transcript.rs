@@ -26,7 +26,8 @@ pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
 
 async fn read_transcript(sessions: Arc<Sessions>, call: Call<ReadTranscript>) -> Result<Transcript> {
     const QUEUED: Sql = sql!(
-        "SELECT substr(text, 1, 200) AS text, created_at FROM queued_messages WHERE session_id = $1 ORDER BY position"
+        "SELECT substr(text, 1, 200) AS text, created_at, (SELECT email FROM users WHERE user_id = author_id) AS author
+         FROM queued_messages WHERE session_id = $1 ORDER BY position"
     );
     let Call { proof, input, .. } = call;
     let db = &sessions.core.db;
@@ -74,7 +75,7 @@ async fn read_transcript(sessions: Arc<Sessions>, call: Call<ReadTranscript>) ->
 }
 
 /// A record as a message or a tool result.
-pub(crate) fn present(Stored { seq, created_at, record, .. }: Stored, tool_bytes: u32) -> SessionEvent {
+pub(crate) fn present(Stored { seq, created_at, record, author, .. }: Stored, tool_bytes: u32) -> SessionEvent {
     let mut tool_calls = Vec::new();
     let (role, text) = match record.0 {
         Record::Entry(Entry::ToolResult(ToolResult { call_id, text, is_error, .. })) => {
@@ -92,7 +93,7 @@ pub(crate) fn present(Stored { seq, created_at, record, .. }: Stored, tool_bytes
         }
         Record::Entry(Entry::Notice { text }) | Record::Note(text) => (Role::System, text),
     };
-    SessionEvent::Message(Message { message_id: seq, role, text, tool_calls, created_at })
+    SessionEvent::Message(Message { message_id: seq, role, author, text, tool_calls, created_at })
 }
 
 fn present_call(call: &turn::ToolCall, most: usize) -> ToolCall {

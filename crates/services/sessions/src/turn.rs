@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
     Problem, SessionId,
+    grants::GrantKind,
     turn::{Brief, CancellationToken, Ending, SkillSummary, Turn},
 };
 use beeuni_core::{Channel, Error, Job, JobKind, Result};
@@ -21,7 +22,6 @@ pub(crate) const TURN: JobKind = JobKind("session.turn");
 pub(crate) const HALT_GRACE: Duration = Duration::from_secs(10);
 /// The turn itself may be what brings the server down.
 const MAX_ATTEMPTS: u32 = 3;
-pub(crate) const BARRED: &str = "Its owner lost access to the project, or the project was deleted. Once that is put right, send a message to go on.";
 
 pub(crate) fn mount(sessions: &Arc<Sessions>) {
     sessions.core.jobs.work(TURN, sessions.caps.max_running_turns.into(), sessions, run_turn);
@@ -58,18 +58,19 @@ async fn run_turn(sessions: Arc<Sessions>, job: Job) -> Result<()> {
     };
 
     // The agent's own calls are refused at once, so it may well have ended before the watch noticed.
-    let is_barred = !matches!(outcome, Outcome::Finished) && !sessions.outfitter.owner_has_access(&row).await?;
+    let bar = if matches!(outcome, Outcome::Finished) { None } else { sessions.core.bar_on(session_id).await? };
+    let is_barred = bar.is_some();
     let tx = sessions.core.db.begin().await?;
     let mut session = Locked::take(&sessions.core, &tx, session_id).await?;
     job.fence(&tx).await?;
-    let outcome = match outcome {
-        _ if is_barred => {
+    let outcome = match (outcome, bar) {
+        (_, Some(bar)) => {
             session.halt(Halt::Stop).await?;
-            Outcome::Failed(BARRED.into())
+            Outcome::Failed(bar)
         }
         // Such as a call refused because the session has just been deleted.
-        Outcome::Failed(_) if session.row.halt.is_some() => Outcome::Halted,
-        outcome => outcome,
+        (Outcome::Failed(_), None) if session.row.halt.is_some() => Outcome::Halted,
+        (outcome, None) => outcome,
     };
     session.end_turn(outcome).await?;
     session.save().await?;
@@ -99,7 +100,7 @@ impl Drop for LiveTurn<'_> {
 impl Sessions {
     /// Runs the agent until it ends, or must.
     async fn supervise(self: &Arc<Self>, job: &Job, row: &Row) -> Result<Ending> {
-        if row.halt.is_some() || !self.outfitter.owner_has_access(row).await? {
+        if row.halt.is_some() || self.core.bar_on(row.session_id).await?.is_some() {
             return Ok(Ending::Interrupted);
         }
         let interrupt = CancellationToken::new();
@@ -119,7 +120,7 @@ impl Sessions {
     async fn until_halted(&self, row: &Row) -> Result<()> {
         loop {
             let now = self.wait_for(row.session_id, ACCESS_CHECK, |row| row.halt.is_some()).await?;
-            if now.halt.is_some() || !self.outfitter.owner_has_access(row).await? {
+            if now.halt.is_some() || self.core.bar_on(row.session_id).await?.is_some() {
                 return Ok(());
             }
         }
@@ -145,8 +146,10 @@ impl Sessions {
     async fn brief(&self, row: &Row, Outfit { project, .. }: &Outfit) -> Result<Brief> {
         let own = project.config.agent(Some(row.agent())).map_err(Problem::conflict)?;
         let agents = self.projects.session_agents(project, row.session_id).await?;
-        let skills =
-            project.config.skills.iter().filter(|skill| agents.iter().all(|agent| agent.skills.allows(&skill.name)));
+        let withheld =
+            self.core.withheld_from(row.owner_id, Some(row.session_id), row.project_id, GrantKind::Skill).await?;
+        let skills = project.config.skills.iter().filter(|skill| !withheld.has(&skill.name));
+        let skills = skills.filter(|skill| agents.iter().all(|agent| agent.skills.allows(&skill.name)));
         let skills =
             skills.map(|skill| SkillSummary { name: skill.name.clone(), description: skill.description.clone() });
         let connectors = project.config.connectors.iter().map(|connector| &connector.slug);

@@ -91,7 +91,7 @@ async fn asking_for_changes_wakes_the_agent_once_with_the_reviewers_comments() -
 
     let transcript = team.omar.settled(session_id).await?;
     assert_eq!(transcript.messages.iter().filter(|message| message.text.contains("asks for changes")).count(), 2);
-    assert!(transcript.messages.iter().any(|it| it.role == Role::System && it.text.contains("A reviewer has written")));
+    assert!(transcript.messages.iter().any(|it| it.role == Role::System && it.text.contains("has written to this")));
     assert_eq!(team.history(1).await?, "comment comment changes_requested pushed changes_requested");
     assert_eq!(team.look_at(1).await?.change.session_url, None);
     assert_eq!(status(team.ada.call(GetSession { session_id }).await), 403);

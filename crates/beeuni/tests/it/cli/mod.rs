@@ -27,6 +27,7 @@ mod repository;
 mod review;
 mod roles;
 mod sessions;
+mod sharing;
 pub mod shell;
 mod ship;
 mod sign_in;

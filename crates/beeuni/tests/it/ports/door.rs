@@ -5,6 +5,7 @@ use std::time::Duration;
 use beeuni_api::{
     Narrowing, ProjectRole,
     audit::{ListAudit, Outcome},
+    shares::{GetSharing, ShareLevel, ShareSession},
     users::{SESSION_COOKIE, SignIn, SignOut},
 };
 
@@ -93,4 +94,17 @@ async fn over_plain_http_a_planted_cookie_neither_ends_nor_replaces_a_sign_in() 
     assert_eq!(status(me(&tokens[1])).await?, 403);
     assert_eq!(status(me("").header(header::ORIGIN, "http://3000-ses.example")).await?, 401);
     server.finish().await
+}
+
+#[tokio::test]
+async fn a_shared_sessions_preview_is_for_its_writers_and_a_visit_counts_as_writing() -> TestResult {
+    let stage = Stage::start().await?;
+    let (session_id, noor) = (stage.session_id, stage.server.sign_up("noor").await?);
+    stage.mira.share_project(&stage.project, &noor, ProjectRole::Member).await?;
+    for (level, expected, writers) in [(ShareLevel::Read, 403, 0), (ShareLevel::Write, 200, 1)] {
+        stage.mira.call(ShareSession { session_id, with: "project".into(), level: Some(level) }).await?;
+        assert_eq!(status(stage.get("/").bearer_auth(&noor.token)).await?, expected);
+        assert_eq!(stage.mira.call(GetSharing { session_id }).await?.writers.len(), writers);
+    }
+    stage.server.finish().await
 }

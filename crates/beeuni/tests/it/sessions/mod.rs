@@ -66,7 +66,14 @@ impl World {
     }
 
     fn listing(&self) -> ListSessions {
-        ListSessions { project_id: self.project.project_id, query: None, deleted: None, limit: None, cursor: None }
+        ListSessions {
+            project_id: self.project.project_id,
+            query: None,
+            mine: None,
+            deleted: None,
+            limit: None,
+            cursor: None,
+        }
     }
 
     async fn list(&self, listing: ListSessions) -> TestResult<Vec<SessionId>> {

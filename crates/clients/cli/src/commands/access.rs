@@ -138,7 +138,10 @@ async fn revoke(cli: &Cli, Revoke { who, role, account_wide }: Revoke) -> Result
 }
 
 async fn explain(cli: &Cli, Explain { who: principal, permission, account_wide }: Explain) -> Result {
-    let view = |explanation: Explanation| table(&explanation.verdicts, "");
+    let view = |explanation: Explanation| match &explanation.grants[..] {
+        [] => table(&explanation.verdicts, ""),
+        grants => table(&explanation.verdicts, "").text("").and(table(grants, "")),
+    };
     if account_wide || permission.and_then(Permission::info).is_some_and(|info| info.level == Level::Account) {
         cli.show(ExplainAccountAccess { account_id: cli.account().await?, principal, permission }, view).await
     } else {

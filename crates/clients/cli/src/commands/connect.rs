@@ -48,8 +48,14 @@ async fn connect(cli: &Cli, session: Option<SessionId>) -> Result {
 }
 
 async fn newest_session(cli: &Cli) -> Result<SessionId> {
-    let list =
-        ListSessions { project_id: cli.project().await?, query: None, deleted: None, limit: Some(1), cursor: None };
+    let list = ListSessions {
+        project_id: cli.project().await?,
+        query: None,
+        mine: Some(true),
+        deleted: None,
+        limit: Some(1),
+        cursor: None,
+    };
     let none = || Failure::Failed("You have no session in this project. Start one with `beeuni chat`.".into());
     cli.call(list).await?.sessions.first().map(|newest| newest.session_id).ok_or_else(none)
 }

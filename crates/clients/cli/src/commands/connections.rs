@@ -101,7 +101,7 @@ rows! {
         "Owner" => account.owner,
         "Default" => account.is_default,
         "Id" => account.id,
-        "Problem" => account.problem,
+        "Problem" => account.problem.as_deref().or(account.is_withheld.then_some("You have no grant on it.")),
     }
     ReusableAccount: |account| { "Label" => account.label, "Project" => account.project_name, "Id" => account.id }
     OauthOffer: |offer| {

@@ -24,6 +24,7 @@ mod exec;
 mod file_edits;
 mod files;
 mod folder;
+mod grants;
 mod groups;
 mod hosts;
 mod login;
@@ -41,6 +42,7 @@ mod scim_tokens;
 mod secrets;
 mod service_accounts;
 mod sessions;
+mod shares;
 mod ship;
 mod skills;
 mod sso;
@@ -77,6 +79,7 @@ const MODULES: &[&[Command]] = &[
     upstream::COMMANDS,
     project_tokens::COMMANDS,
     sessions::COMMANDS,
+    shares::COMMANDS,
     transcript::COMMANDS,
     chat::COMMANDS,
     connect::COMMANDS,
@@ -100,6 +103,7 @@ const MODULES: &[&[Command]] = &[
     review::COMMANDS,
     agents::COMMANDS,
     skills::COMMANDS,
+    grants::COMMANDS,
     tools::COMMANDS,
     providers::COMMANDS,
     models::COMMANDS,
@@ -138,6 +142,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("tools", "Declare the project's own tools for agents, in a local beeuni.yaml"),
     ("env", "Set secrets from a .env file, or write their names to one"),
     ("skills", "Read and add a project's skills"),
+    ("grants", "Narrow who may use an agent, a skill or a shared connector account"),
     ("providers", "Manage an account's model providers"),
     ("models", "List models, and choose the default"),
     ("accounts", "List, choose and create accounts"),

@@ -27,12 +27,18 @@ commands! {
     },
     examples: ["sessions new --prompt 'Fix the failing test'"],
 
-    /// List your sessions in the project, newest first
+    /// List your sessions in the project, and those shared with you, newest first
     Ls: "sessions ls" => list,
     args: {
         /// Only those with each of these words in the title, or in a message that was sent to them
         #[arg(long, visible_alias = "query", value_name = "WORDS")]
         search: Option<String>,
+        /// Only your own
+        #[arg(long)]
+        mine: bool,
+        /// Only those that others have shared with you
+        #[arg(long, conflicts_with_all = ["mine", "deleted"])]
+        shared: bool,
         /// List those that were deleted and can be restored
         #[arg(long)]
         deleted: bool,
@@ -108,6 +114,7 @@ rows! {
         "Agent" => session.agent,
         "Updated" => time(session.updated_at),
         "Title" => session.title,
+        "Owner" => session.owner,
     }
     InFull: |InFull(session)| {
         "ID" => session.session_id,
@@ -136,14 +143,16 @@ async fn new(cli: &Cli, New { prompt, name, agent, model }: New) -> Result {
     cli.show(input, |session| text(session.session_id).note(format!("Started {}", session.url))).await
 }
 
-async fn list(cli: &Cli, Ls { search, deleted, limit, cursor }: Ls) -> Result {
+async fn list(cli: &Cli, Ls { search, mine, shared, deleted, limit, cursor }: Ls) -> Result {
     let if_empty = match search {
         Some(_) => "No session has these words. Try fewer.",
+        None if shared => "Nobody has shared a session with you.",
         None if deleted => "No deleted sessions.",
         None => "No sessions. Start one with `beeuni sessions new`.",
     };
     let (project_id, deleted) = (cli.project().await?, deleted.then_some(true));
-    let input = ListSessions { project_id, query: search, deleted, limit, cursor };
+    let input =
+        ListSessions { project_id, query: search, mine: (mine || shared).then_some(mine), deleted, limit, cursor };
     cli.show(input, |page| table(&page.sessions, if_empty).paged(page.next_cursor)).await
 }
 

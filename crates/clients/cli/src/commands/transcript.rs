@@ -73,7 +73,8 @@ fn with_message(view: View, message: &Message) -> View {
     }
     // Indented, so that no text can pass for the heading of another message.
     let body: String = lines.iter().map(|line| format!("  {line}\n")).collect();
-    view.heading(format!("{} {}", message.role, time(message.created_at).unwrap_or_default())).text(body)
+    let author = message.author.as_ref().map(|email| format!(" {email}")).unwrap_or_default();
+    view.heading(format!("{} {}{author}", message.role, time(message.created_at).unwrap_or_default())).text(body)
 }
 
 fn with_questions(view: View, session_id: SessionId, transcript: &Transcript) -> View {

@@ -15,19 +15,27 @@ pub struct Conversation {
     /// How many messages come before the first block, and the id of that block's.
     pub older: u64,
     pub oldest_id: Option<i64>,
+    /// The address of whoever reads it. Others' messages name their author.
+    pub reader: Option<String>,
 }
 
-fn blocks_of(Message { role, text, tool_calls, .. }: Message) -> impl Iterator<Item = Block> {
+fn blocks_of(
+    Message { role, author, text, tool_calls, .. }: Message,
+    reader: Option<&str>,
+) -> impl Iterator<Item = Block> + use<> {
+    let author = author
+        .filter(|author| reader.is_some_and(|reader| author != reader))
+        .map(|author| Content::Note(format!("From {author}:")));
     let words = (!text.trim().is_empty()).then_some(match role {
         Role::User => Content::User(text),
         Role::Assistant => Content::Markdown(text),
         Role::System => Content::Note(text),
     });
-    words.into_iter().chain(tool_calls.into_iter().map(Content::Tool)).map(Block::from)
+    author.into_iter().chain(words).chain(tool_calls.into_iter().map(Content::Tool)).map(Block::from)
 }
 
 impl Conversation {
-    pub fn of(mut transcript: Transcript) -> Self {
+    pub fn of(mut transcript: Transcript, reader: String) -> Self {
         let queued = std::mem::take(&mut transcript.queued);
         let state = SessionState {
             status: transcript.status,
@@ -36,7 +44,7 @@ impl Conversation {
             last_turn_error: transcript.last_turn_error.take(),
             waiting_for: std::mem::take(&mut transcript.waiting_for),
         };
-        let mut conversation = Self { state: Some(state), queued, ..Self::default() };
+        let mut conversation = Self { state: Some(state), queued, reader: Some(reader), ..Self::default() };
         conversation.prepend(transcript);
         conversation
     }
@@ -45,7 +53,7 @@ impl Conversation {
     pub fn prepend(&mut self, Transcript { messages, omitted_older, .. }: Transcript) -> usize {
         (self.older, self.oldest_id) = (omitted_older, messages.first().map(|oldest| oldest.message_id));
         let before = self.blocks.len();
-        self.blocks.splice(..0, messages.into_iter().flat_map(blocks_of));
+        self.blocks.splice(..0, messages.into_iter().flat_map(|message| blocks_of(message, self.reader.as_deref())));
         self.blocks.len() - before
     }
 
@@ -62,7 +70,7 @@ impl Conversation {
             SessionEvent::TextReset => self.drop_draft(),
             SessionEvent::Message(message) => {
                 self.drop_draft();
-                self.blocks.extend(blocks_of(message));
+                self.blocks.extend(blocks_of(message, self.reader.as_deref()));
             }
             SessionEvent::ToolResult { tool_call_id, output, is_error } => {
                 let is_its_call = |block: &&mut Block| matches!(block.content(), Content::Tool(call) if call.tool_call_id == tool_call_id);

@@ -49,7 +49,8 @@ impl Listing {
 /// At least `wanted` rows, if there are that many.
 pub async fn sessions(client: &Client, project_id: ProjectId, query: &str, wanted: usize) -> Result<Listing, Problem> {
     let query = Some(query.trim().to_owned()).filter(|query| !query.is_empty());
-    let mut list = ListSessions { project_id, query, deleted: None, limit: Some(PAGE_ROWS as u32), cursor: None };
+    let mut list =
+        ListSessions { project_id, query, mine: None, deleted: None, limit: Some(PAGE_ROWS as u32), cursor: None };
     let mut listing = Listing { has_more: true, ..Listing::default() };
     while listing.has_more && listing.rows.len() < wanted {
         let page = client.call(list.clone()).await?;

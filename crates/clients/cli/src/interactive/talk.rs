@@ -10,6 +10,7 @@ use beeuni_api::{
     sessions::{
         GetSession, InterruptSession, ReadTranscript, Session, SessionEvent, StartSession, Transcript, Waiting,
     },
+    users::GetMe,
 };
 use crossterm::event::{Event, KeyCode};
 use futures_util::{
@@ -70,10 +71,14 @@ impl Talk {
 
     /// With this many of its newest messages.
     pub async fn open(client: Client, session_id: SessionId, messages: u32) -> Result<Self, Problem> {
-        let (session, transcript) =
-            tokio::try_join!(client.call(GetSession { session_id }), client.call(newest(session_id, Some(messages))))?;
+        let (session, transcript, me) = tokio::try_join!(
+            client.call(GetSession { session_id }),
+            client.call(newest(session_id, Some(messages))),
+            client.call(GetMe {}),
+        )?;
         let after = transcript.last_event_id.clone();
-        let mut talk = Self::with(client, Recipient::Session(session_id), Conversation::of(transcript));
+        let mut talk =
+            Self::with(client, Recipient::Session(session_id), Conversation::of(transcript, me.email.to_string()));
         talk.follow(session, after);
         Ok(talk)
     }
@@ -97,6 +102,7 @@ impl Talk {
 
     fn follow(&mut self, session: Session, after: String) {
         self.news = follow(self.client.clone(), session.session_id, after);
+        self.conversation.reader.get_or_insert_with(|| session.owner.clone());
         self.session = Some(session);
     }
 

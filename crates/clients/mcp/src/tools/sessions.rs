@@ -49,7 +49,7 @@ tool! {
         wait_seconds: Option<u32>,
     },
 
-    /// List your sessions in a project, newest first.
+    /// List your own and shared sessions in a project, newest first.
     ListSessions: "list_sessions", "List sessions", Hints::READS,
     arguments: {
         project_id: ProjectId,
@@ -128,7 +128,14 @@ struct Listing {
 
 pub(super) async fn list_sessions(client: Client, arguments: ListSessions) -> Result<Output, Problem> {
     let ListSessions { project_id, limit, cursor } = arguments;
-    let asked = sessions::ListSessions { project_id, query: None, deleted: None, limit: limit.map(u32::from), cursor };
+    let asked = sessions::ListSessions {
+        project_id,
+        query: None,
+        mine: None,
+        deleted: None,
+        limit: limit.map(u32::from),
+        cursor,
+    };
     let SessionPage { sessions, next_cursor } = client.call(asked).await?;
     let sessions = sessions.into_iter().map(|session| {
         let Session { session_id, title, status, agent, owner, branch, created_at, updated_at, .. } = session;

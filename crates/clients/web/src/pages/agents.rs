@@ -65,9 +65,19 @@ pub async fn show(visit: Visit) -> Result {
 
 pub async fn show_new(visit: Visit) -> Result {
     let [secrets, skills, connectors, network] = ["none", "all", "all", "public"].map(Choice::from);
-    let (name, version) = Default::default();
-    let agent =
-        Agent { name, is_default: false, model: None, secrets, skills, connectors, network, prompt: None, version };
+    let (name, version, is_withheld) = Default::default();
+    let agent = Agent {
+        name,
+        is_default: false,
+        model: None,
+        secrets,
+        skills,
+        connectors,
+        network,
+        prompt: None,
+        version,
+        is_withheld,
+    };
     show_form(visit, agent).await
 }
 

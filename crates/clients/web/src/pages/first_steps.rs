@@ -48,7 +48,8 @@ pub async fn show(visit: Visit) -> Result {
     let has_app = !visit.call(ListGrants {}).await?.grants.is_empty();
     let mut has_session = false;
     for project_id in frame.projects.iter().map(|project| project.project_id) {
-        let newest = ListSessions { project_id, query: None, deleted: None, limit: Some(1), cursor: None };
+        let newest =
+            ListSessions { project_id, query: None, mine: Some(true), deleted: None, limit: Some(1), cursor: None };
         has_session = has_session || !visit.call(newest).await?.sessions.is_empty();
     }
     render(&FirstStepsPage { done: [has_provider, !frame.projects.is_empty(), has_session, has_app], visit, frame })

@@ -18,6 +18,7 @@ mod directory;
 pub mod error;
 mod files_panel;
 mod first_steps;
+mod grants;
 mod keys;
 mod new_project;
 mod oauth_client;
@@ -35,6 +36,7 @@ mod secrets;
 mod security;
 mod session;
 mod setup;
+mod share;
 mod sign_in;
 mod skills;
 mod sso;
@@ -82,6 +84,10 @@ pub fn all() -> Vec<Page> {
             .action("", session::send)
             .action("interrupt", session::interrupt)
             .action("rename", session::rename)
+            .action("share", share::share)
+            .action("unshare", share::unshare)
+            .action("share-project", share::set_for_project)
+            .action("dismiss", share::dismiss)
             .action("fork", session::fork)
             .action("wake", session::wake)
             .action("stop", session::stop)
@@ -138,6 +144,11 @@ pub fn all() -> Vec<Page> {
         Page::at("/projects/{projectId}/skills", skills::list),
         Page::at("/projects/{projectId}/skills/+", skills::show_new).action("add", skills::add),
         Page::at("/projects/{projectId}/skills/{skill}", skills::show),
+        Page::at("/projects/{projectId}/grants", grants::show)
+            .action("assign", grants::assign)
+            .action("add", grants::assign)
+            .action("revoke", grants::revoke)
+            .action("reopen", grants::reopen),
         Page::at("/projects/{projectId}/secrets", secrets::show)
             .action("import", secrets::import)
             .action("set", secrets::set)

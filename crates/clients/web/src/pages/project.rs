@@ -4,7 +4,7 @@ use askama::Template;
 use beeuni_api::{
     projects::{Agent, GetProject, ListAgents, Project},
     providers::{ListProjectModels, ModelList},
-    sessions::{ListSessions, RestoreSession, SessionPage, StartSession},
+    sessions::{ListSessions, RestoreSession, Session, SessionPage, StartSession},
 };
 
 use crate::{
@@ -26,13 +26,26 @@ struct ProjectPage {
     page: SessionPage,
 }
 
+impl ProjectPage {
+    fn owns(&self, session: &Session) -> bool {
+        session.owner_id == self.frame.me.user_id
+    }
+
+    /// Also where the only one that they may use is not the default.
+    fn offers_agents(&self) -> bool {
+        self.agents.iter().any(|agent| !agent.is_default)
+    }
+}
+
 pub async fn show(visit: Visit) -> Result {
     let (project_id, cursor) = (visit.project_id()?, visit.query.parse_filled("cursor")?);
     let (query, is_bin) = (visit.query.filled("query").map(Into::into), visit.query.has("deleted", "true"));
     let project = visit.call(GetProject { project_id }).await?;
-    let agents = visit.call(ListAgents { project_id }).await?.agents;
+    let mut agents = visit.call(ListAgents { project_id }).await?.agents;
+    agents.retain(|agent| !agent.is_withheld);
     let models = visit.call(ListProjectModels { project_id }).await?;
-    let page = visit.call(ListSessions { project_id, query, deleted: Some(is_bin), limit: None, cursor }).await?;
+    let page =
+        visit.call(ListSessions { project_id, query, mine: None, deleted: Some(is_bin), limit: None, cursor }).await?;
     render(&ProjectPage { frame: Frame::load(&visit).await?, visit, project, agents, models, is_bin, page })
 }
 

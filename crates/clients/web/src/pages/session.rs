@@ -2,11 +2,13 @@
 
 use askama::Template;
 use beeuni_api::{
+    PrincipalInfo,
     providers::ListProjectModels,
     sessions::{
         DeleteSession, ForkSession, GetSession, InterruptSession, RenameSession, SendMessage, Session, StopSession,
         Transcript, WakeSession,
     },
+    shares::{GetSharing, ShareLevel, Sharing},
 };
 
 use crate::{
@@ -32,8 +34,16 @@ struct SessionPage {
     visit: Visit,
     frame: Frame,
     session: Session,
+    sharing: Sharing,
+    suggestions: Vec<PrincipalInfo>,
     transcript: Transcript,
     needs_a_model: bool,
+}
+
+impl SessionPage {
+    fn is_project_level(&self, word: &str) -> bool {
+        self.sharing.project.map_or("", ShareLevel::as_str) == word
+    }
 }
 
 pub async fn show(visit: Visit) -> Result {
@@ -42,9 +52,11 @@ pub async fn show(visit: Visit) -> Result {
         return redirect(&session.url);
     }
     let transcript = conversation::read(&visit, visit.query.number("before")?).await?;
+    let sharing = visit.call(GetSharing { session_id: session.session_id }).await?;
     let (frame, models) = (Frame::load(&visit).await?, ListProjectModels { project_id: session.project_id });
-    let needs_a_model = frame.works_on_project() && visit.call(models).await?.models.is_empty();
-    render(&SessionPage { frame, visit, session, transcript, needs_a_model })
+    let needs_a_model = sharing.may_write && visit.call(models).await?.models.is_empty();
+    let suggestions = if sharing.may_manage { super::share::suggestions(&visit, &frame).await? } else { Vec::new() };
+    render(&SessionPage { frame, visit, session, sharing, suggestions, transcript, needs_a_model })
 }
 
 pub async fn send(visit: Visit) -> Result {

@@ -19,10 +19,13 @@ impl Connectors {
         if takes_no_credential(synced) {
             return Ok(None);
         }
-        let accounts = self.accounts(synced, caller).await?;
+        let mut accounts = self.offered(synced, caller).await?;
+        let has_any = !accounts.is_empty();
+        accounts.retain(|account| !account.is_withheld);
         if accounts.is_empty() && synced.needs_credential() {
             let slug = synced.slug();
-            return Err(not_connected(&format!("{slug} has no account that you can use."), slug, None).into());
+            let hint = if has_any { " The project's takes a grant, which a manager can assign." } else { "" };
+            return Err(not_connected(&format!("{slug} has no account that you can use.{hint}"), slug, None).into());
         }
         let chosen = match (named.map(str::trim).filter(|name| !name.is_empty()), accounts.first()) {
             (Some(name), _) => find(synced, &accounts, name)?,

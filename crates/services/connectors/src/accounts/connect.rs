@@ -75,6 +75,7 @@ impl Connectors {
             revision: 0,
             refresh_at: login.refresh_at(self.core.clock.now()),
             lapse: None,
+            is_withheld: false,
         };
         self.add_account(writer.begin().await?, synced, account).await
     }
@@ -92,10 +93,12 @@ impl Connectors {
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
         );
         const MAIN: Sql = sql!("SELECT main_commit FROM projects WHERE project_id = $1");
+        const KEEP_NARROWED: Sql =
+            sql!("UPDATE grants SET resource = $2, connector_account_id = $2 WHERE connector_account_id = $1");
         let owned = lock_accounts(&tx, synced.id, account.user_id).await?;
-        if let Some(replaced) = owned.iter().find(|other| other.has_label(&account.label)) {
+        let replaced = owned.iter().find(|other| other.has_label(&account.label));
+        if let Some(replaced) = replaced {
             account.is_default = replaced.is_default;
-            self.delete_account(&tx, replaced.id).await?;
         } else if owned.len() >= MAX_ACCOUNTS {
             return Err(Problem::too_large(format!(
                 "An owner has at most {MAX_ACCOUNTS} accounts for a connector. Remove one with \
@@ -105,13 +108,17 @@ impl Connectors {
             .into());
         }
         let commit: String = tx.one(MAIN, params![synced.project_id]).await?;
-        let Account { id, label, user_id, is_default, login_id, binding, sealed, revision, refresh_at, lapse } =
+        let Account { id, label, user_id, is_default, login_id, binding, sealed, revision, refresh_at, lapse, .. } =
             &account;
         let (binding, sealed) = (Json(binding), Blob(sealed));
         let row = params![
             id, synced.id, user_id, label, is_default, login_id, binding, sealed, revision, refresh_at, lapse, commit
         ];
         tx.execute(INSERT, row).await?;
+        if let Some(replaced) = replaced {
+            tx.execute(KEEP_NARROWED, params![replaced.id, id]).await?;
+            self.delete_account(&tx, replaced.id).await?;
+        }
         tx.commit(target(synced, account.user_id, label)).await?;
 
         let is_settled = synced.is_same_for_everyone() && synced.row.error.is_none();

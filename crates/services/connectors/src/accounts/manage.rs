@@ -23,7 +23,7 @@ pub(super) fn mount(routes: &mut Routes, connectors: &Arc<Connectors>) {
 impl Connectors {
     /// An account that the caller may change.
     async fn changeable(&self, proof: &Allowed<can::UseConnectors>, synced: &Synced, name: &str) -> Result<Account> {
-        let account = find(synced, &self.accounts(synced, proof.caller()).await?, name.trim())?.clone();
+        let account = find(synced, &self.shown_accounts(synced, proof.caller()).await?, name.trim())?.clone();
         self.holder(proof, account.owner()).await?;
         Ok(account)
     }
@@ -52,7 +52,7 @@ async fn update_account(
     const UPDATE: Sql =
         sql!("UPDATE connector_accounts SET label = $2, is_default = $3 WHERE connector_account_id = $1");
     let synced = service.named(&proof, &input.connector).await?;
-    let Account { id, user_id, .. } = service.changeable(&proof, &synced, &input.account).await?;
+    let Account { id, user_id, is_withheld, .. } = service.changeable(&proof, &synced, &input.account).await?;
 
     let tx = writer.begin().await?;
     let mut others = lock_accounts(&tx, synced.id, user_id).await?;
@@ -68,7 +68,7 @@ async fn update_account(
     }
     tx.execute(UPDATE, params![id, account.label, account.is_default]).await?;
     tx.commit(target(&synced, account.user_id, &account.label)).await?;
-    Ok(account.summary(&synced))
+    Ok(Account { is_withheld, ..account }.summary(&synced))
 }
 
 async fn remove_account(

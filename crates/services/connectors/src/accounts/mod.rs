@@ -15,6 +15,7 @@ use std::sync::Arc;
 use beeuni_api::{
     ConnectorAccountId, ConnectorId, Timestamp, UserId, can,
     connectors::{ConnectorAccount, Owner},
+    grants::GrantKind,
 };
 use beeuni_core::{Allowed, Caller, Result, Routes};
 use beeuni_db::{Query, Sql, Tx, params, sql};
@@ -55,6 +56,9 @@ pub(crate) struct Account {
     revision: i64,
     refresh_at: Option<Timestamp>,
     lapse: Option<String>,
+    /// Whether a grant keeps it from the caller for whom it was read.
+    #[serde(default)]
+    is_withheld: bool,
 }
 
 impl Account {
@@ -72,13 +76,14 @@ impl Account {
     }
 
     fn summary(&self, synced: &Synced) -> ConnectorAccount {
-        let Self { id, is_default, .. } = *self;
+        let Self { id, is_default, is_withheld, .. } = *self;
         ConnectorAccount {
             id,
             label: self.label.clone(),
             owner: self.owner(),
             is_default,
             problem: self.problem(synced),
+            is_withheld,
         }
     }
 }
@@ -94,25 +99,54 @@ fn target(synced: &Synced, user_id: Option<UserId>, label: &str) -> String {
 
 impl Connectors {
     /// The person's own, and then the project's. A session to which a second person has written has only the latter.
-    async fn accounts(&self, synced: &Synced, caller: &Caller) -> Result<Vec<Account>> {
-        const VISIBLE: Sql = sql!(
-            "SELECT * FROM connector_accounts WHERE connector_id = $1 AND (user_id = $2 OR user_id IS NULL)
+    async fn offered(&self, synced: &Synced, caller: &Caller) -> Result<Vec<Account>> {
+        // One that is narrowed counts as withheld, until the caller's grants have been looked at.
+        const OFFERED: Sql = sql!(
+            "SELECT *, EXISTS (SELECT 1 FROM grants AS g WHERE g.connector_account_id = a.connector_account_id)
+                       AS is_withheld
+             FROM connector_accounts AS a
+             WHERE connector_id = $1 AND (user_id IS NULL OR user_id = $2 AND NOT EXISTS (
+                 SELECT 1 FROM sessions AS own JOIN sessions AS root ON root.session_id = own.root_id
+                 WHERE own.session_id = $3 AND root.has_second_writer))
              ORDER BY user_id NULLS LAST, label"
         );
-        const IS_SHARED: Sql = sql!(
-            "SELECT EXISTS (SELECT 1 FROM sessions AS own JOIN sessions AS kin ON kin.root_id = own.root_id
-                            WHERE own.session_id = $1 AND kin.has_second_writer)"
-        );
-        let db = &self.core.db;
-        let is_shared = caller.session_id.is_some() && db.by_key().one(IS_SHARED, params![caller.session_id]).await?;
-        Ok(db.recall(VISIBLE, params![synced.id, (!is_shared).then_some(caller.user_id)]).await?)
+        let asked = params![synced.id, caller.user_id, caller.session_id];
+        let mut accounts: Vec<Account> = self.core.db.recall(OFFERED, asked).await?;
+        if accounts.iter().any(|account| account.is_withheld) {
+            let withheld = self.core.withheld(caller, synced.project_id, GrantKind::Account).await?;
+            for account in &mut accounts {
+                account.is_withheld = withheld.has(account.id.as_str());
+            }
+        }
+        Ok(accounts)
+    }
+
+    /// Those that the caller may use.
+    async fn accounts(&self, synced: &Synced, caller: &Caller) -> Result<Vec<Account>> {
+        Ok(self.offered(synced, caller).await?.into_iter().filter(|account| !account.is_withheld).collect())
+    }
+
+    /// The same, but one who manages the project's accounts sees them all.
+    async fn shown_accounts(&self, synced: &Synced, caller: &Arc<Caller>) -> Result<Vec<Account>> {
+        let mut accounts = self.offered(synced, caller).await?;
+        if accounts.iter().any(|account| account.is_withheld)
+            && self.core.check::<can::ManageConnectors>(caller, synced.project_id.as_str()).await.is_err()
+        {
+            accounts.retain(|account| !account.is_withheld);
+        }
+        Ok(accounts)
     }
 
     /// Whether the person can use the connector now, and their accounts for it.
-    pub(crate) async fn connection(&self, synced: &Synced, caller: &Caller) -> Result<(bool, Vec<ConnectorAccount>)> {
-        let accounts: Vec<_> = self.accounts(synced, caller).await?.iter().map(|it| it.summary(synced)).collect();
-        let needs_none = binding::takes_no_credential(synced) || (accounts.is_empty() && !synced.needs_credential());
-        Ok((needs_none || accounts.iter().any(|account| account.problem.is_none()), accounts))
+    pub(crate) async fn connection(
+        &self,
+        synced: &Synced,
+        caller: &Arc<Caller>,
+    ) -> Result<(bool, Vec<ConnectorAccount>)> {
+        let accounts: Vec<_> = self.shown_accounts(synced, caller).await?.iter().map(|it| it.summary(synced)).collect();
+        let has_none = accounts.iter().all(|account| account.is_withheld);
+        let needs_none = binding::takes_no_credential(synced) || (has_none && !synced.needs_credential());
+        Ok((needs_none || accounts.iter().any(|account| !account.is_withheld && account.problem.is_none()), accounts))
     }
 
     /// Where the default branch stood when the account was connected.

@@ -104,14 +104,15 @@ async fn request_changes(service: Arc<Projects>, call: Call<RequestChanges>) -> 
         "UPDATE change_events SET is_pending = FALSE
          WHERE project_id = $1 AND number = $2 AND author_id = $3 AND is_pending RETURNING event_id, anchor, text"
     );
-    const MAY_RUN: Sql = sql!(
-        "SELECT EXISTS (SELECT 1 FROM project_permissions
-                        WHERE project_id = $1 AND user_id = $2 AND permission = 'sessions.start')"
-    );
     const SEND: Sql = sql!("INSERT INTO review_notes (session_id, reviewer_id, text) VALUES ($1, $2, $3)");
     let Call { proof, input: RequestChanges { number, note, .. }, writer, .. } = call;
     let (core, caller, project_id) = (&service.core, proof.caller(), proof.project_id);
-    require_room(&service.current_row(project_id, number).await?)?;
+    let before = service.current_row(project_id, number).await?;
+    require_room(&before)?;
+    let mut session_id = None;
+    if let Some(id) = before.session_id.filter(|_| before.session_owner_id.is_some()) {
+        session_id = (core.bar_on(id).await?.is_none() && core.could_write(caller.user_id, id).await?).then_some(id);
+    }
     let masker = service.masker(project_id).await?;
     let note = text::markdown(&masker, "note", &note.unwrap_or_default())?;
 
@@ -128,8 +129,6 @@ async fn request_changes(service: Arc<Projects>, call: Call<RequestChanges>) -> 
     let event = NewEvent { text: &note, ..NewEvent::new(ChangeEventKind::ChangesRequested, &actor, &row.head_commit) };
     service.record(&tx, project_id, number, event).await?;
 
-    let may_run: bool = tx.one(MAY_RUN, params![project_id, row.session_owner_id]).await?;
-    let session_id = row.session_id.filter(|_| may_run);
     if let Some(session_id) = session_id {
         let message = masker.mask(&for_the_agent(&row, &caller.email, &note, &comments));
         tx.execute(SEND, params![session_id, caller.user_id, message]).await?;

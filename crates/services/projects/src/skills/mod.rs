@@ -9,6 +9,7 @@ use beeuni_api::{
     changes::Edited,
     excerpt,
     files::Window,
+    grants::GrantKind,
     skills::{AddSkill, BrokenSkill, ListSkills, ReadSkill, Skill, SkillList, SkillSource, SkillSummary},
 };
 use beeuni_core::{Allowed, Call, Error, Result, Routes};
@@ -41,7 +42,8 @@ impl Projects {
             Some(session_id) => self.session_agents(project, session_id).await?,
             None => Vec::new(),
         };
-        let allows = |name: &str| agents.iter().all(|agent| agent.skills.allows(name));
+        let withheld = self.core.withheld(proof.caller(), proof.project_id, GrantKind::Skill).await?;
+        let allows = |name: &str| !withheld.has(name) && agents.iter().all(|agent| agent.skills.allows(name));
         Ok(Visible {
             skills: project.config.skills.iter().filter(|skill| allows(&skill.name)).collect(),
             broken: project.config.broken_skills.iter().filter(|skill| allows(&skill.name)).collect(),

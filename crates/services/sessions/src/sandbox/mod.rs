@@ -131,10 +131,14 @@ impl Sandboxes {
         self.failures.lock().get(&session_id).cloned()
     }
 
+    pub fn forget_failure(&self, session_id: SessionId) {
+        self.failures.lock().remove(&session_id);
+    }
+
     /// Stops it, and deletes its disk.
     pub async fn remove(&self, session_id: SessionId) -> Result<()> {
         self.stop(session_id).await;
-        self.failures.lock().remove(&session_id);
+        self.forget_failure(session_id);
         self.disks.remove(session_id).await
     }
 
