@@ -70,7 +70,7 @@ impl Directory {
         self.create("/Groups", json!({ "schemas": [GROUP], "displayName": name, "members": members })).await
     }
 
-    async fn set_active(&self, wanted: u16, id: &str, active: bool) -> TestResult<Value> {
+    pub async fn set_active(&self, wanted: u16, id: &str, active: bool) -> TestResult<Value> {
         self.patch(wanted, &format!("/Users/{id}"), json!([{ "op": "replace", "value": { "active": active } }])).await
     }
 

@@ -137,14 +137,4 @@ impl Company {
         let started = browser.call(StartSsoLink { name: "acme".parse()?, next: None }).await?;
         self.finish(self.visit(started, claims).await.unwrap()).await
     }
-
-    /// Has Acme's directory make a user.
-    async fn provision(&self, name: &str) -> TestResult {
-        let person = self.server.sign_up(name).await?;
-        self.add(&person, AccountRole::Member).await?;
-        let tx = self.server.database()?.begin().await?;
-        let mark = beeuni_db::Sql("UPDATE users SET provisioned_by = $1, password_hash = '' WHERE user_id = $2");
-        tx.execute(mark, beeuni_db::params![self.account_id, person.user_id]).await?;
-        Ok(tx.commit().await?)
-    }
 }

@@ -14,7 +14,7 @@ use beeuni_api::{
 use serde_json::{Value, json};
 
 use super::{Company, code, verified, with};
-use crate::{audit::events_of, support::*};
+use crate::{audit::events_of, scim::Directory, support::*};
 
 #[tokio::test]
 async fn a_newcomer_joins_only_with_a_verified_address_in_a_listed_domain_and_stays_out_once_removed() -> TestResult {
@@ -88,10 +88,18 @@ async fn an_existing_user_is_linked_only_by_proving_both_sides() -> TestResult {
 #[tokio::test]
 async fn a_user_of_the_accounts_directory_needs_no_verified_claim_and_no_other_provider_gets_them() -> TestResult {
     let acme = Company::open().await?;
-    acme.provision("lena").await?;
+    let directory = Directory::of(&acme.mira, acme.account_id).await?;
+    let id = directory.add_user("lena@example.com").await?;
     let silent = with(verified("lena"), "email_verified", Value::Null);
     assert_eq!(code(acme.sign_in(&with(verified("lena"), "email_verified", json!(false))).await), "email_unverified");
     assert_eq!(acme.sign_in(&silent).await?.call(GetMe {}).await?.email, "lena@example.com");
+    directory.set_active(200, &id, false).await?;
+    assert_eq!(code(acme.sign_in(&silent).await), "not_a_member");
+    directory.set_active(200, &id, true).await?;
+    acme.sign_in(&silent).await?;
+    // Listing an existing user in the directory does not hand them to the provider.
+    directory.add_user("omar@example.com").await?;
+    assert_eq!(code(acme.sign_in(&verified("omar")).await), "link_needed");
 
     let account_id = acme.omar.account_id;
     acme.omar.call(acme.change(with(acme.settings("omar"), "account_id", json!(account_id)))).await?;
