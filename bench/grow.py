@@ -22,7 +22,26 @@ def copy_newest_row(db: sqlite3.Connection, table: str, key: str, new_key: str, 
 
 def grow_lists(db: sqlite3.Connection, sessions: str, audit_records: str) -> None:
     copy_newest_row(db, "sessions", "session_id", "printf('ses_%026d', n)", int(sessions))
-    copy_newest_row(db, "audit_events", "event_id", "event_id + n", int(audit_records))
+    grow_audit(db, int(audit_records))
+
+
+def grow_audit(db: sqlite3.Connection, records: int) -> None:
+    """The year 2020, by 50 people in 10 projects. Even people take only even actions, so that some mixes of common
+    values match nothing: the worst case for an index on each value alone."""
+    db.execute("PRAGMA cache_size = -500000")
+    db.execute(
+        """WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < :records),
+           newest AS MATERIALIZED (SELECT * FROM audit_events ORDER BY event_id DESC LIMIT 1)
+           INSERT INTO audit_events (account_id, time, request_id, actor_id, actor, credential_kind, action,
+                                     project_id, outcome)
+           SELECT account_id, 1577836800000000 + n * (31536000000000 / :records), request_id,
+                  printf('usr_%026d', n % 50), actor, credential_kind, 'thing.do' || (n / 50 % 7 * 2 + n % 2),
+                  printf('prj_%026d', n / 350 % 10), iif(n % 97 = 0, 'denied', 'ok')
+           FROM copy, newest""",
+        {"records": records},
+    )
+    # Or the server would remove them as it starts.
+    db.execute("INSERT INTO audit_retention (account_id) SELECT account_id FROM accounts")
 
 
 def grow_people(db: sqlite3.Connection, users: str, groups: str) -> None:

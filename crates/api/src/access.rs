@@ -257,6 +257,8 @@ permissions! {
     ManageProviders = "providers.manage", changes, Account(AccountRole::Admin);
     /// Read the audit log.
     ReadAudit = "audit.read", reads, Account(AccountRole::Admin);
+    /// Choose where the audit log is sent, and how long it is kept.
+    ManageAudit = "audit.manage", changes, Account(AccountRole::Admin);
 
     /// Read a project's repository, configuration, skills and the names of its secrets.
     ReadProject = "project.read", reads, Project(ProjectRole::Viewer);

@@ -129,4 +129,5 @@ ids! {
     SessionId: "ses_", "session", "List yours with `list_sessions` or `beeuni sessions ls`.";
     TerminalId: "trm_", "terminal", "One ends with its shell or its sandbox. `beeuni sessions shell` opens another.";
     UserId: "usr_", "user", "List an account's people with `beeuni members ls`.";
+    WebhookId: "whk_", "webhook", "List them with `beeuni audit webhooks ls`.";
 }

@@ -51,7 +51,11 @@ const MAY_CALL: &[(&str, &str)] = &[
     ),
     ("IN_ACCOUNT browser app read_only_app author_app author_read_only_app", "ListMembers ListProviders ListModels"),
     ("IN_ACCOUNT browser app author_app", "CreateProject"),
-    ("operator admin browser app read_only_app", "ListAudit"),
+    ("operator admin browser app read_only_app", "ListAudit FollowAudit ExportAudit GetAuditRetention"),
+    (
+        "operator admin browser",
+        "ListAuditWebhooks AddAuditWebhook RetryAuditWebhook RemoveAuditWebhook SetAuditRetention",
+    ),
     (
         "operator admin browser app",
         "SetMember RemoveMember AddProvider SetProvider TestProvider RemoveProvider SetDefaultModel",

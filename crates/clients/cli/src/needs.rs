@@ -55,6 +55,7 @@ pub const SIGN_IN: Need =
     Need::new("is for browser sign-in and stored tokens", "The MCP connection is already signed in.");
 pub const OWN_HEADERS: Need =
     Need::new("could replace the caller's credential", "Leave it out: the call is already signed in.").with("header");
+pub const ENDLESS: Need = Need::new("would never end", "Leave the flag out, and use `--since`.").with("follow");
 pub const RAW_TOKEN: Need = Need::new("would print the raw token", "Use `whoami --json`.");
 pub const SAVED_CHOICE: Need =
     Need::new("saves a choice in a local file", "Pass `project_id`, or add `--project` or `--account` to a command.");

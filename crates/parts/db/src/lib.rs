@@ -116,6 +116,15 @@ impl Db {
         }
     }
 
+    /// Returns once each transaction that has written to `table` so far has ended, and holds up none. After it, no row
+    /// can appear below a serial key that was read before it. SQLite has one writer, so there it is already so.
+    pub async fn outlast_writers_of(&self, table: &str) -> Result<()> {
+        match &self.0 {
+            Engine::Sqlite(_) => Ok(()),
+            Engine::Postgres(pool) => Box::pin(pool.outlast_writers_of(table)).await,
+        }
+    }
+
     /// Prepares every statement declared with [`sql!`], and returns them.
     pub async fn check_statements(&self) -> Result<Vec<&'static str>> {
         let statements: Vec<_> = inventory::iter::<Sql>().map(|statement| statement.0).collect();

@@ -60,6 +60,22 @@ impl Pool {
         rows(&self.connection().await?, text, values).await
     }
 
+    /// A transaction takes this lock before it draws a key, and keeps it until its commit can be seen.
+    pub(crate) async fn outlast_writers_of(&self, table: &str) -> Result<()> {
+        const WRITERS: &str = "SELECT virtualtransaction FROM pg_locks
+                               WHERE relation = to_regclass($1) AND mode = 'RowExclusiveLock'
+                                 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        let writers = || self.read(WRITERS, vec![Value::Text(table.to_owned())]);
+        let (mut awaited, mut pause) = (writers().await?.cells, Duration::from_millis(1));
+        while !awaited.is_empty() {
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_millis(200));
+            let running = writers().await?.cells;
+            awaited.retain(|writer| running.contains(writer));
+        }
+        Ok(())
+    }
+
     pub(crate) async fn begin(&self) -> Result<Transaction> {
         let tx = Transaction(Some(self.connection().await?));
         tx.run_script("BEGIN").await?;

@@ -28,4 +28,5 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0016_clients",
     "0017_sign_in",
     "0018_scim",
+    "0020_audit",
 };

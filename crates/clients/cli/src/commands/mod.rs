@@ -6,6 +6,7 @@ mod agents;
 mod api;
 mod attachments;
 mod audit;
+mod audit_webhooks;
 mod browse;
 mod catalogue;
 mod changes;
@@ -119,6 +120,7 @@ const MODULES: &[&[Command]] = &[
     oauth_clients::COMMANDS,
     sso::COMMANDS,
     audit::COMMANDS,
+    audit_webhooks::COMMANDS,
     api::COMMANDS,
     completions::COMMANDS,
     clone::COMMANDS,
@@ -157,7 +159,8 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("tokens oauth-clients", "Register an account's own apps"),
     ("tokens scim", "Manage the tokens by which a directory keeps an account in step"),
     ("sso", "Set up single sign-on for an account"),
-    ("audit", "Read an account's audit log"),
+    ("audit", "Read, follow and export an account's audit log"),
+    ("audit webhooks", "Send the audit log to your own systems"),
 ];
 
 /// The examples of `beeuni --help`.

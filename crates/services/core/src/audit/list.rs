@@ -1,29 +1,19 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    audit::{AuditPage, ListAudit, Outcome},
+    audit::{AuditPage, ListAudit},
     page_size,
 };
-use beeuni_db::{Listing, Sql, params, sql};
 
-use crate::{Call, Core, Result, Routes};
+use super::selection::{Order, Selection};
+use crate::{Call, Core, Result};
 
-pub(crate) fn mount(routes: &mut Routes, core: &Arc<Core>) {
-    routes.of(core).add(list_audit);
-}
-
-async fn list_audit(core: Arc<Core>, Call { proof, input, .. }: Call<ListAudit>) -> Result<AuditPage> {
-    const EVENTS: Sql = sql!("SELECT * FROM audit_events WHERE account_id = $1");
-    // Spelled out, or the index of these few records would not be chosen.
-    const MISHAPS: Sql = sql!("SELECT * FROM audit_events WHERE account_id = $1 AND outcome <> 'ok'");
+pub(super) async fn list_audit(core: Arc<Core>, Call { proof, input, .. }: Call<ListAudit>) -> Result<AuditPage> {
     core.audit.flush().await?;
-    let events = if input.outcome.is_some_and(|outcome| outcome != Outcome::Ok) { MISHAPS } else { EVENTS };
-    let page = Listing::new(events, params![proof.account_id])
-        .filter("action =", input.action)
-        .filter("actor_id =", input.actor_id)
-        .filter("project_id =", input.project_id)
-        .filter("outcome =", input.outcome)
-        .newest(&core.db, "event_id", input.cursor, page_size(input.limit, 50, 1000))
-        .await?;
-    Ok(AuditPage { events: page.items, next_cursor: page.next })
+    let selection = Selection::new(&core.db, proof.account_id, input.filter()).await?;
+    let (ids, limit) = (0..input.cursor.unwrap_or(i64::MAX), page_size(input.limit, 50, 1000) as usize);
+    let mut events = selection.read(&core.db, ids, Order::Newest, limit + 1).await?;
+    let next_cursor = events.get(limit).map(|_| events[limit - 1].event_id);
+    events.truncate(limit);
+    Ok(AuditPage { events, next_cursor })
 }

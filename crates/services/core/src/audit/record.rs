@@ -37,13 +37,24 @@ impl Record {
         Ok(tx.one(insert!(" RETURNING event_id"), Self::row((self, caller))).await?)
     }
 
-    /// Stores each, or the outcome of one that was stored before its call ended.
+    /// Stores each, or the outcome of one that was stored before its call ended. That one gets a new id, so that
+    /// those who have read past it learn how it ended.
     pub(super) async fn settle_all(records: &[Self], tx: &Tx) -> Result<()> {
-        const AMEND: Sql = sql!("UPDATE audit_events SET outcome = $2 WHERE event_id = $1");
+        const AMEND: Sql = sql!(
+            "INSERT INTO audit_events (account_id, time, request_id, actor_id, actor, credential_kind, credential_id,
+                                       app_name, session_id, mcp_tool, action, project_id, target, outcome)
+             SELECT account_id, time, request_id, actor_id, actor, credential_kind, credential_id,
+                    app_name, session_id, mcp_tool, action, project_id, target, $2
+             FROM audit_events WHERE event_id = $1"
+        );
+        const REMOVE: Sql = sql!("DELETE FROM audit_events WHERE event_id = $1");
         let mut unstored = Vec::with_capacity(records.len());
         for record in records {
             match record.event_id {
-                Some(event_id) => drop(tx.execute(AMEND, params![event_id, record.outcome]).await?),
+                Some(event_id) => {
+                    tx.execute(AMEND, params![event_id, record.outcome]).await?;
+                    tx.execute(REMOVE, params![event_id]).await?;
+                }
                 None => unstored.extend(record.caller.as_deref().map(|caller| (record, caller))),
             }
         }

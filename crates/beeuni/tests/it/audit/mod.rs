@@ -1,17 +1,32 @@
 //! The audit log.
 
+mod filters;
+mod following;
+mod webhooks;
+
+use std::time::Duration;
+
 use beeuni_api::{
     AccountId, CredentialKind,
     accounts::ListMembers,
-    audit::{ListAudit, Outcome},
+    audit::{AuditFilter, ListAudit, Outcome},
     tokens::CreateToken,
     users::GetMe,
 };
 
-use crate::support::*;
+use crate::{cli::shell::Shell, support::*};
 
 pub fn events_of(account_id: AccountId) -> ListAudit {
-    ListAudit { account_id, action: None, actor_id: None, project_id: None, outcome: None, limit: None, cursor: None }
+    ListAudit::of(account_id, AuditFilter::default())
+}
+
+/// Makes records of `token.create`, and returns their targets.
+async fn make_tokens(person: &Person, count: usize) -> TestResult<Vec<String>> {
+    let mut ids = Vec::new();
+    for _ in 0..count {
+        ids.push(person.call(CreateToken { name: "ci".parse()?, expires_at: None }).await?.token_id.to_string());
+    }
+    Ok(ids)
 }
 
 #[tokio::test]
