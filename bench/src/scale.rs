@@ -135,7 +135,11 @@ async fn audit_filters(table: &mut Table, small: &mut Grown, large: &mut Grown) 
         })
         .await?;
         if on_large / on_small > worst.1 / worst.2 {
-            worst = (query.split('&').filter_map(|pair| Some(pair.split_once('=')?.0)).collect::<Vec<_>>().join(", "), on_large, on_small);
+            worst = (
+                query.split('&').filter_map(|pair| Some(pair.split_once('=')?.0)).collect::<Vec<_>>().join(", "),
+                on_large,
+                on_small,
+            );
         }
     }
     let work = format!("The worst of {} mixes of audit filters, on 10 million records: {}", queries.len(), worst.0);
@@ -146,6 +150,12 @@ async fn audit_filters(table: &mut Table, small: &mut Grown, large: &mut Grown) 
 fn audit_export(table: &mut Table, small: &Grown, large: &Grown) -> Result<()> {
     let on_small = ("100,000 records", small.peak_megabytes_of_export(100_000)?);
     let on_large = large.peak_megabytes_of_export(10_000_000)?;
-    table.beside("The server's peak memory, exporting 10 million audit records", "MiB", on_large, on_small, AtMostTimes(1.2));
+    table.beside(
+        "The server's peak memory, exporting 10 million audit records",
+        "MiB",
+        on_large,
+        on_small,
+        AtMostTimes(1.2),
+    );
     Ok(())
 }

@@ -24,6 +24,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     styles:
     "base.css",
     "components.css",
+    "audit.css",
     "conversation.css",
     "changes.css",
     "diff.css",

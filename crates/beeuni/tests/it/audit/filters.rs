@@ -65,7 +65,8 @@ async fn any_mix_of_filters_gives_exactly_the_records_that_pass_it() -> TestResu
         let (action, project_id, outcome) = (dice.pick(&ACTIONS), dice.maybe(&projects), dice.pick(Outcome::ALL));
         params![account_id, time, RequestId::generate(), actor_id, "seed", "oauth_app", action, project_id, outcome]
     });
-    let tx = server.database()?.begin().await?;
+    let db = server.database()?;
+    let tx = db.begin().await?;
     tx.insert_all(ADD, rows.collect::<Vec<_>>().into_iter()).await?;
     tx.commit().await?;
     let seeded = |events: Vec<AuditEvent>| events.into_iter().filter(|event| event.actor == "seed").collect::<Vec<_>>();
@@ -130,7 +131,10 @@ async fn a_csv_export_reads_back_whole_and_holds_no_formula() -> TestResult {
     let read = "import csv, json, sys; print(json.dumps(list(csv.DictReader(sys.stdin))))";
     let line = format!("beeuni audit export --action user.read --since 1h | python3 -c '{read}'");
     let rows: Vec<serde_json::Value> = serde_json::from_str(&Shell::of(&server, &mira)?.output(&line).await?)?;
-    let (row, event) = (rows.last().unwrap(), exported(&mira, AuditFilter::default()).await?.remove(0));
+    let (row, event) = (
+        rows.iter().find(|row| row["credential_kind"] == "oauth_app").unwrap(),
+        exported(&mira, AuditFilter::default()).await?.remove(0),
+    );
     assert_eq!(row["app_name"], "'=SUM(1,\"2\");'+é");
     assert!(row.as_object().unwrap().keys().eq(serde_json::to_value(event)?.as_object().unwrap().keys()));
     server.finish().await

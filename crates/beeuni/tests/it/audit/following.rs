@@ -50,7 +50,8 @@ async fn a_record_that_commits_after_a_later_one_is_not_missed() -> TestResult {
     let mira = server.sign_up("mira").await?;
     let mut stream = mira.call(follow(mira.account_id, "token.create")).await?.0;
 
-    let slow = server.database()?.begin().await?;
+    let db = server.database()?;
+    let slow = db.begin().await?;
     slow.execute(ADD, params![mira.account_id, Timestamp::now(), RequestId::generate(), mira.user_id]).await?;
     let late_commit = async {
         tokio::time::sleep(Duration::from_secs(2)).await;

@@ -14,7 +14,11 @@ use beeuni_api::{
     users::GetMe,
 };
 
-use crate::{cli::shell::Shell, support::*};
+use crate::{
+    cli::shell::Shell,
+    support::*,
+    web::browser::{HOSTILE, walk},
+};
 
 pub fn events_of(account_id: AccountId) -> ListAudit {
     ListAudit::of(account_id, AuditFilter::default())
@@ -71,5 +75,20 @@ async fn pages_of_a_filtered_log_hold_each_record_once() -> TestResult {
 
     assert_eq!(pages.iter().map(Vec::len).collect::<Vec<_>>(), [10, 10, 5]);
     assert!(pages.concat().is_sorted_by(|newer, older| newer.event_id > older.event_id));
+    server.finish().await
+}
+
+#[tokio::test]
+async fn an_admin_reads_and_exports_the_log_and_sets_where_it_goes_in_a_browser() -> TestResult {
+    let server = TestServer::start().await?;
+    let (mira, noor) = (server.sign_up("mira").await?, server.sign_up("noor").await?);
+    make_tokens(&mira, 55).await?;
+    mira.create_project("Storefront").await?;
+    server.approve_app(&mira, HOSTILE, Default::default()).await?.call(GetMe {}).await?;
+    assert_eq!(status(noor.call(events_of(mira.account_id)).await), 403);
+
+    walk("audit", &server, serde_json::json!({ "receiver": Service::echoing().await?.url })).await?;
+    let retention = beeuni_api::audit::GetAuditRetention { account_id: mira.account_id };
+    assert_eq!(mira.call(retention).await?.days, Some(90));
     server.finish().await
 }

@@ -5,11 +5,9 @@ use std::sync::{
     atomic::{AtomicU16, Ordering},
 };
 
-use beeuni_api::{
-    audit::{
-        AddAuditWebhook, AuditEvent, AuditWebhook, GetAuditRetention, ListAuditWebhooks, RemoveAuditWebhook,
-        RetryAuditWebhook, SetAuditRetention,
-    },
+use beeuni_api::audit::{
+    AddAuditWebhook, AuditEvent, AuditWebhook, GetAuditRetention, ListAuditWebhooks, RemoveAuditWebhook,
+    RetryAuditWebhook, SetAuditRetention,
 };
 use beeuni_core::MIGRATIONS;
 use beeuni_db::{Db, Query, Sql, params};
@@ -55,7 +53,8 @@ impl Receiver {
 }
 
 async fn failing(person: &Person) -> TestResult<AuditWebhook> {
-    let only = async || anyhow::Ok(person.call(ListAuditWebhooks { account_id: person.account_id }).await?.webhooks.remove(0));
+    let only =
+        async || anyhow::Ok(person.call(ListAuditWebhooks { account_id: person.account_id }).await?.webhooks.remove(0));
     eventually("a failure", async || Ok(only().await?.failures > 0)).await?;
     only().await
 }
@@ -104,7 +103,8 @@ async fn a_receiver_that_was_down_gets_every_record_once_in_order_and_signed() -
 async fn a_call_that_fails_after_its_record_was_sent_is_sent_again_as_failed() -> TestResult {
     let (server, mira, receiver) = Receiver::answering(200).await?;
     mira.call(receiver.adding(&mira)).await?;
-    let is_sent = |outcome| receiver.events().iter().any(|event| event.action == "provider.test" && event.outcome == outcome);
+    let is_sent =
+        |outcome| receiver.events().iter().any(|event| event.action == "provider.test" && event.outcome == outcome);
     let release = Arc::new(tokio::sync::Notify::new());
     let released = release.clone();
     let model = Service::start_async(move |_| {
@@ -169,8 +169,10 @@ async fn old_records_go_but_not_before_a_webhook_has_them() -> TestResult {
     mira.call(SetAuditRetention { account_id, days: Some(31) }).await?;
     moved.gets(&"31 days".to_owned()).await?;
     server.advance(DAY * 335)?;
-    eventually("the removal", async || Ok(count(&mira, "token.create").await? + count(&noor, "user.create").await? == 0))
-        .await?;
+    eventually("the removal", async || {
+        Ok(count(&mira, "token.create").await? + count(&noor, "user.create").await? == 0)
+    })
+    .await?;
     assert_eq!(count(&omar, "user.create").await?, 1);
     server.finish().await
 }
@@ -185,7 +187,8 @@ async fn an_account_from_before_retention_keeps_its_records_for_ever() -> TestRe
     tx.commit().await?;
 
     db.migrate(MIGRATIONS).await?;
-    let kept: Vec<(String, Option<u32>)> = db.all(Sql("SELECT account_id, days FROM audit_retention"), params![]).await?;
+    let kept: Vec<(String, Option<u32>)> =
+        db.all(Sql("SELECT account_id, days FROM audit_retention"), params![]).await?;
     assert_eq!(kept, [("old".to_owned(), None)]);
     Ok(())
 }

@@ -7,9 +7,8 @@ use beeuni_api::{
     excerpt,
 };
 use futures_util::TryStreamExt;
-use jiff::{Span, civil::Date, tz::TimeZone};
 
-use super::prelude::*;
+use super::{prelude::*, tokens::moment};
 use crate::{feed::Pauses, http::is_passing, view::Row};
 
 const FOLLOWED_AT_FIRST: u32 = 10;
@@ -88,11 +87,7 @@ rows! {
 }
 
 fn past(text: &str) -> std::result::Result<Timestamp, String> {
-    let ago =
-        || Timestamp::now().to_jiff().to_zoned_datetime(TimeZone::UTC).checked_sub(text.parse::<Span>().ok()?).ok();
-    let on = || text.parse::<Date>().ok().filter(|_| !text.contains(':'))?.to_zoned_datetime(TimeZone::UTC).ok();
-    let relative_or_date = || ago().or_else(on).map(|time| Timestamp::from_seconds(time.timestamp().as_second()));
-    text.parse().ok().or_else(relative_or_date).ok_or_else(|| {
+    moment(text, |span| -span.abs()).ok_or_else(|| {
         format!("{} is not a time. Write it as 12h, 30d, 2030-01-31 or 2030-01-31T09:00:00Z.", excerpt(text))
     })
 }

@@ -45,12 +45,18 @@ rows! {
     }
 }
 
+/// A time, a date in UTC, or a span from now in the direction that `turn` gives it.
+pub fn moment(text: &str, turn: fn(Span) -> Span) -> Option<Timestamp> {
+    let now = Timestamp::now().to_jiff().to_zoned_datetime(TimeZone::UTC);
+    let away = || now.checked_add(turn(text.parse().ok()?)).ok();
+    // A time of day with no zone would be dropped without a word.
+    let on = || text.parse::<Date>().ok().filter(|_| !text.contains(':'))?.to_zoned_datetime(TimeZone::UTC).ok();
+    let relative_or_date = || away().or_else(on).map(|time| Timestamp::from_seconds(time.timestamp().as_second()));
+    text.parse().ok().or_else(relative_or_date)
+}
+
 pub fn expiry(text: &str) -> std::result::Result<Timestamp, String> {
-    let after =
-        || Timestamp::now().to_jiff().to_zoned_datetime(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
-    let on = || text.parse::<Date>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
-    let relative_or_date = || after().or_else(on).map(|time| Timestamp::from_seconds(time.timestamp().as_second()));
-    text.parse().ok().or_else(relative_or_date).ok_or_else(|| {
+    moment(text, |span| span).ok_or_else(|| {
         format!("{} is not an expiry. Write it as 12h, 90d, 1y, 2030-01-31 or 2030-01-31T09:00:00Z.", excerpt(text))
     })
 }

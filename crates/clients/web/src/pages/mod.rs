@@ -3,6 +3,8 @@
 mod action;
 mod agents;
 mod approval;
+mod audit;
+mod audit_keeping;
 mod catalogue;
 mod change;
 mod changes;
@@ -185,6 +187,13 @@ pub fn all() -> Vec<Page> {
             .action("disable", security::disable_totp)
             .action("sign-out", security::sign_out)
             .action("sign-out-others", security::sign_out_others),
+        Page::at("/settings/audit", audit::show),
+        Page::at("/settings/audit/export", audit::export),
+        Page::at("/settings/audit/keeping", audit_keeping::show)
+            .action("add", audit_keeping::add)
+            .action("retry", audit_keeping::retry)
+            .action("remove", audit_keeping::remove)
+            .action("keep", audit_keeping::keep),
         Page::at("/settings/keys", keys::show)
             .action("create", keys::create)
             .action("delete", keys::delete)

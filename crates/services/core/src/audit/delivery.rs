@@ -72,7 +72,8 @@ async fn deliver(core: Arc<Core>, job: Job) -> Result<()> {
         let mut events = reader.next(RECORDS_PER_DELIVERY).await?;
         // After the records, so that none goes to an address that was changed or removed before it was made.
         let Some(webhook) = load(&core, &job.key).await? else { return Ok(()) };
-        if let Some(retry_id) = webhook.retry_id.filter(|id| events.first().is_some_and(|first| first.event_id <= *id)) {
+        if let Some(retry_id) = webhook.retry_id.filter(|id| events.first().is_some_and(|first| first.event_id <= *id))
+        {
             // The same records under the same id, so that a receiver can tell a repeat.
             events.retain(|event| event.event_id <= retry_id);
             reader.position = retry_id;

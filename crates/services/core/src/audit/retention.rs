@@ -36,7 +36,8 @@ async fn set_retention(_: Arc<Core>, call: Call<SetAuditRetention>) -> Result<Au
     );
     let Call { proof, input: SetAuditRetention { days, .. }, writer, .. } = call;
     if days.is_some_and(|days| !DAYS.contains(&days)) {
-        let detail = format!("Records are kept for {} to {} days, or for ever. Choose again.", DAYS.start(), DAYS.end());
+        let detail =
+            format!("Records are kept for {} to {} days, or for ever. Choose again.", DAYS.start(), DAYS.end());
         return Err(Problem::invalid_input(detail).into());
     }
     let tx = writer.begin().await?;

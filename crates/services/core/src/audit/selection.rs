@@ -70,7 +70,8 @@ impl Selection {
 
     /// With the conditions on the account, ids and times alone.
     pub(super) fn listing(&self, ids: Range<i64>) -> Listing {
-        const EVENTS: Sql = sql!("SELECT * FROM audit_events WHERE account_id = $1 AND event_id >= $2 AND event_id < $3");
+        const EVENTS: Sql =
+            sql!("SELECT * FROM audit_events WHERE account_id = $1 AND event_id >= $2 AND event_id < $3");
         Listing::new(EVENTS, params![self.account_id, ids.start, ids.end])
             .filter("time >=", self.since)
             .filter("time <", self.until)

@@ -93,7 +93,9 @@ fn target(webhook_id: WebhookId, url: Option<&Url>) -> String {
 
 fn receiver(text: &str) -> Result<Url, Problem> {
     let url = Url::parse(text.trim()).ok().filter(|url| {
-        matches!(url.scheme(), "http" | "https") && text.len() <= MAX_URL_BYTES && url.as_str().parse::<http::Uri>().is_ok()
+        matches!(url.scheme(), "http" | "https")
+            && text.len() <= MAX_URL_BYTES
+            && url.as_str().parse::<http::Uri>().is_ok()
     });
     match url {
         Some(url) if url.username().is_empty() && url.password().is_none() => Ok(url),
