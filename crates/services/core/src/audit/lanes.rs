@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use beeuni_api::audit::{AuditEvent, Outcome};
-use beeuni_db::{Db, Query, Sql, params, sql};
+use beeuni_db::{Db, Listing, Query, Sql, params, sql};
 use serde::Deserialize;
 
 use super::selection::{Order, Selection};
@@ -23,7 +23,7 @@ struct Lane {
     head: i64,
 }
 
-/// `scopes` selects the projects to look in, and `within` is the start of the index that leads to one.
+/// `scopes` selects the projects to look in, and `within` is the index that leads to one, with its first conditions.
 macro_rules! lanes {
     ($order:expr, scopes: $scopes:literal, within: $within:literal) => {
         match $order {
@@ -35,18 +35,18 @@ macro_rules! lanes {
         sql!(concat!(
             "WITH RECURSIVE scopes (scope) AS (", $scopes, "),
              actions (scope, name) AS (
-                 SELECT scope, (SELECT action FROM audit_events
-                                WHERE ", $within, " AND action >= $4 AND action <= $5 ORDER BY action LIMIT 1)
+                 SELECT scope, (SELECT action FROM audit_events ", $within, "
+                                AND action >= $4 AND action <= $5 ORDER BY action LIMIT 1)
                  FROM scopes WHERE scope IS NOT NULL
                  UNION ALL
-                 SELECT scope, (SELECT action FROM audit_events
-                                WHERE ", $within, " AND action > name AND action <= $5 ORDER BY action LIMIT 1)
+                 SELECT scope, (SELECT action FROM audit_events ", $within, "
+                                AND action > name AND action <= $5 ORDER BY action LIMIT 1)
                  FROM actions WHERE name IS NOT NULL),
              endings (ending) AS (VALUES ('ok'), ('denied'), ('failed')),
              lanes AS MATERIALIZED (
                  SELECT scope, name, ending,
-                        (SELECT event_id FROM audit_events
-                         WHERE ", $within, " AND action = name AND outcome = ending
+                        (SELECT event_id FROM audit_events ", $within, "
+                         AND action = name AND outcome = ending
                            AND event_id >= $7 AND event_id < $8
                            AND time >= coalesce($9, time) AND time < coalesce($10, time + 1)
                          ORDER BY event_id ", $direction, " LIMIT 1) AS head
@@ -60,23 +60,26 @@ fn statement(selection: &Selection, order: Order) -> Sql {
     match (selection.actor_id, selection.project_id) {
         (None, None) => lanes!(order,
             scopes: "SELECT '' WHERE CAST($2 AS TEXT) IS NULL AND CAST($3 AS TEXT) IS NULL",
-            within: "account_id = $1"),
+            within: "INDEXED BY audit_events_by_action WHERE account_id = $1"),
         (None, Some(_)) => lanes!(order,
             scopes: "SELECT CAST($3 AS TEXT) WHERE CAST($2 AS TEXT) IS NULL",
-            within: "account_id = $1 AND project_id = scope"),
+            within: "INDEXED BY audit_events_by_project WHERE account_id = $1 AND project_id = scope"),
         (Some(_), Some(_)) => lanes!(order,
-            scopes: "SELECT CAST($3 AS TEXT)",
-            within: "account_id = $1 AND actor_id = $2 AND coalesce(project_id, '') = scope"),
+            // Not a cast, whose affinity would keep SQLite from the index's expression.
+            scopes: "SELECT coalesce($3, '')",
+            within: "INDEXED BY audit_events_by_actor
+                     WHERE account_id = $1 AND actor_id = $2 AND coalesce(project_id, '') = scope"),
         (Some(_), None) => lanes!(order,
-            scopes: "SELECT (SELECT coalesce(project_id, '') FROM audit_events
+            scopes: "SELECT (SELECT coalesce(project_id, '') FROM audit_events INDEXED BY audit_events_by_actor
                              WHERE account_id = $1 AND actor_id = $2 ORDER BY 1 LIMIT 1)
                      WHERE CAST($3 AS TEXT) IS NULL
                      UNION ALL
-                     SELECT (SELECT coalesce(project_id, '') FROM audit_events
+                     SELECT (SELECT coalesce(project_id, '') FROM audit_events INDEXED BY audit_events_by_actor
                              WHERE account_id = $1 AND actor_id = $2 AND coalesce(project_id, '') > scope
                              ORDER BY 1 LIMIT 1)
                      FROM scopes WHERE scope IS NOT NULL",
-            within: "account_id = $1 AND actor_id = $2 AND coalesce(project_id, '') = scope"),
+            within: "INDEXED BY audit_events_by_actor
+                     WHERE account_id = $1 AND actor_id = $2 AND coalesce(project_id, '') = scope"),
     }
 }
 
@@ -87,6 +90,13 @@ pub(super) async fn merge(
     order: Order,
     limit: usize,
 ) -> Result<Vec<AuditEvent>> {
+    const BY_ACTION: Sql = sql!("SELECT * FROM audit_events INDEXED BY audit_events_by_action WHERE account_id = $1");
+    const BY_PROJECT: Sql =
+        sql!("SELECT * FROM audit_events INDEXED BY audit_events_by_project WHERE account_id = $1 AND project_id = $2");
+    const BY_ACTOR: Sql = sql!(
+        "SELECT * FROM audit_events INDEXED BY audit_events_by_actor
+         WHERE account_id = $1 AND actor_id = $3 AND coalesce(project_id, '') = $2"
+    );
     let Selection { account_id, actor_id, project_id, actions, outcome, since, until, .. } = selection;
     let arguments = params![
         account_id,
@@ -116,11 +126,12 @@ pub(super) async fn merge(
         if !ids.contains(&head) {
             break;
         }
-        let lane = selection.listing(ids.clone()).require("action = $", name).require("outcome = $", ending);
-        let lane = match actor_id {
-            Some(actor_id) => lane.require("actor_id = $", actor_id).require("coalesce(project_id, '') = $", scope),
-            None => lane.filter("project_id =", *project_id),
+        let lane = match (actor_id, project_id) {
+            (None, None) => Listing::new(BY_ACTION, params![account_id]),
+            (None, Some(_)) => Listing::new(BY_PROJECT, params![account_id, scope]),
+            (Some(_), _) => Listing::new(BY_ACTOR, params![account_id, scope, actor_id]),
         };
+        let lane = selection.bound(lane, ids.clone()).require("action = $", name).require("outcome = $", ending);
         page.extend(order.first(db, lane, limit).await?);
         page.sort_by_key(|event| match order {
             Order::Newest => -event.event_id,

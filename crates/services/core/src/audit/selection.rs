@@ -58,21 +58,22 @@ impl Selection {
 
     /// The first `limit` records, in that order, of those with these ids.
     pub(super) async fn read(&self, db: &Db, ids: Range<i64>, order: Order, limit: usize) -> Result<Vec<AuditEvent>> {
+        const ALL: Sql = sql!("SELECT * FROM audit_events INDEXED BY audit_events_by_account WHERE account_id = $1");
         let ids = blocks::narrow(db, ids, self.since, self.until).await?;
         if self.is_empty || ids.is_empty() {
             Ok(Vec::new())
         } else if self.has_lanes {
             lanes::merge(db, self, ids, order, limit).await
         } else {
-            order.first(db, self.listing(ids), limit).await
+            order.first(db, self.bound(Listing::new(ALL, params![self.account_id]), ids), limit).await
         }
     }
 
-    /// With the conditions on the account, ids and times alone.
-    pub(super) fn listing(&self, ids: Range<i64>) -> Listing {
-        const EVENTS: Sql =
-            sql!("SELECT * FROM audit_events WHERE account_id = $1 AND event_id >= $2 AND event_id < $3");
-        Listing::new(EVENTS, params![self.account_id, ids.start, ids.end])
+    /// Adds the conditions on ids and times.
+    pub(super) fn bound(&self, listing: Listing, ids: Range<i64>) -> Listing {
+        listing
+            .require("event_id >= $", ids.start)
+            .require("event_id < $", ids.end)
             .filter("time >=", self.since)
             .filter("time <", self.until)
     }
