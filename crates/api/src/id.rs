@@ -122,6 +122,7 @@ ids! {
     CredentialId: "tok_", "token", "List yours with `beeuni tokens ls`.";
     GroupId: "grp_", "group", "List them with `beeuni groups ls`.";
     GrantId: "gnt_", "grant", "List them with `beeuni grants ls`.";
+    InvitationId: "inv_", "invitation", "List them with `beeuni members invites`.";
     JobId: "job_", "job", "`run_command` gives one for each command, and the newest 200 are kept.";
     ProjectId: "prj_", "project", "List yours with `list_projects` or `beeuni projects ls`.";
     RequestId: "req_", "request", "List recent ones with `beeuni audit ls`.";

@@ -31,6 +31,7 @@ pub mod files;
 pub mod grants;
 pub mod groups;
 pub mod history;
+pub mod invitations;
 pub mod json;
 pub mod logins;
 pub mod oauth;

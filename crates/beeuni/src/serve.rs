@@ -5,7 +5,7 @@ use std::{fs::File, io::IsTerminal, path::Path, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use beeuni_connectors::Connectors;
 use beeuni_core::{Channel, Clock, Core, Routes, Vault};
-use beeuni_identity::Identity;
+use beeuni_identity::{Identity, Invitations};
 use beeuni_net::Egress;
 use beeuni_projects::Projects;
 use beeuni_sandboxes::SandboxHost;
@@ -41,6 +41,7 @@ pub async fn run(settings: Settings) -> Result<()> {
 
     let mut routes = Routes::default();
     let identity = Identity::mount(&mut routes, &core, oauth);
+    Invitations::mount(&mut routes, &core, settings.mail)?;
     crate::web::mount(&mut routes, &core)?;
     beeuni_gateway::mount(&mut routes, &core);
     let projects = Projects::mount(&mut routes, &core, &data_dir, settings.repositories)?;

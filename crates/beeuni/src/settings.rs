@@ -57,6 +57,9 @@ pub struct Settings {
     pub oauth_client_documents_host: Vec<HostRule>,
 
     #[command(flatten)]
+    pub mail: beeuni_identity::MailSettings,
+
+    #[command(flatten)]
     pub repositories: beeuni_projects::Limits,
 
     #[command(flatten)]

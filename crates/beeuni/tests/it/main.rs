@@ -13,6 +13,7 @@ mod cli;
 mod connectors;
 mod corpus;
 mod diffs;
+mod invitations;
 mod mcp;
 mod oauth;
 mod people;

@@ -28,5 +28,6 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0016_clients",
     "0017_sign_in",
     "0018_scim",
+    "0019_invitations",
     "0020_audit",
 };

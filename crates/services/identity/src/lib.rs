@@ -6,7 +6,9 @@ mod attempts;
 mod browser_sessions;
 mod explain;
 mod groups;
+mod invitations;
 mod logins;
+mod mail;
 mod members;
 pub mod membership;
 mod oauth;
@@ -27,6 +29,8 @@ use std::sync::Arc;
 use beeuni_api::Plaintext;
 pub use beeuni_core::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_core::{Core, Routes, credentials::random_token};
+pub use invitations::Invitations;
+pub use mail::MailSettings;
 pub use oauth::OAuthSettings;
 pub use users::{CreatedUser, create_user_with_token, reset_password};
 

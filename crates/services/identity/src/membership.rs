@@ -4,7 +4,10 @@ use beeuni_api::{AccountId, AccountRole, GroupId, Name, Problem, Timestamp, User
 use beeuni_core::{Core, Result};
 use beeuni_db::{Query, Sql, Tx, params, sql};
 
-use crate::users;
+use crate::{
+    invitations::{self, addresses},
+    users,
+};
 
 /// Adds a user to an account, or changes their role there.
 pub async fn join(core: &Core, tx: &Tx, account_id: AccountId, user_id: UserId, role: AccountRole) -> Result<()> {
@@ -13,6 +16,9 @@ pub async fn join(core: &Core, tx: &Tx, account_id: AccountId, user_id: UserId, 
          ON CONFLICT (user_id, account_id) DO UPDATE SET role = $3"
     );
     let old_role = role_of(tx, account_id, user_id).await?;
+    if old_role.is_none() {
+        addresses::require_trusted(tx, account_id, user_id).await?;
+    }
     tx.execute(SET, params![account_id, user_id, role]).await?;
     if old_role > Some(role) {
         keep_an_owner(tx, account_id, old_role).await?;
@@ -32,6 +38,7 @@ pub async fn remove(core: &Core, tx: &Tx, account_id: AccountId, user_id: UserId
     tx.execute(FROM_ACCOUNT, params![account_id, user_id]).await?;
     keep_an_owner(tx, account_id, Some(role)).await?;
     tx.execute(FROM_GROUPS, params![account_id, user_id]).await?;
+    invitations::withdraw_all_of(tx, account_id, user_id).await?;
     strip(core, tx, account_id, user_id.as_str()).await?;
     Ok(true)
 }

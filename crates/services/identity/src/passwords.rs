@@ -39,8 +39,10 @@ pub(crate) async fn stored(db: &impl Query, user_id: UserId) -> Result<String> {
 /// Also ends the user's browser sessions but `kept`, since the old password may have opened them.
 pub(crate) async fn replace(tx: &Tx, user_id: UserId, hash: &str, kept: Option<CredentialId>) -> Result<()> {
     const SET: Sql = sql!("UPDATE users SET password_hash = $2 WHERE user_id = $1");
+    const END_RESET: Sql = sql!("DELETE FROM password_resets WHERE user_id = $1");
     tx.lock(user_id.as_str()).await?;
     tx.execute(SET, params![user_id, hash]).await?;
+    tx.execute(END_RESET, params![user_id]).await?;
     browser_sessions::end_all(tx, user_id, None, kept).await
 }
 

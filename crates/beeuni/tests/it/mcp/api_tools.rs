@@ -30,7 +30,7 @@ const SEARCHES: &[(&str, &str)] = &[
     ("project details", "GET /v1/projects/{projectId}"),
     ("set an environment variable", "POST /v1/projects/{projectId}/secrets"),
     ("give someone access to a project", "POST /v1/projects/{projectId}/access"),
-    ("invite a member", "POST /v1/accounts/{accountId}/members"),
+    ("invite a member", "POST /v1/accounts/{accountId}/invitations"),
     ("upload a file to the sandbox", "PUT /v1/sessions/{sessionId}/files/content"),
     ("read a file from the repo", "GET /v1/projects/{projectId}/files/content"),
     ("how do I start a new session?", "POST /v1/projects/{projectId}/sessions"),

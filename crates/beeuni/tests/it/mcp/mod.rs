@@ -1,6 +1,7 @@
 //! `/v1/mcp`.
 
 pub mod api_tools;
+mod bans;
 mod cli_tool;
 pub mod clients;
 mod definitions;

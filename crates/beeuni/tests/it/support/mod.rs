@@ -9,6 +9,7 @@ mod roles;
 mod server;
 mod service;
 mod session;
+mod smtp;
 mod tools;
 
 pub use composio::*;
@@ -22,6 +23,7 @@ pub use roles::*;
 pub use server::*;
 pub use service::*;
 pub use session::*;
+pub use smtp::*;
 pub use tools::*;
 
 pub type TestResult<T = ()> = anyhow::Result<T>;

@@ -28,6 +28,7 @@ mod folder;
 mod grants;
 mod groups;
 mod hosts;
+mod invitations;
 mod login;
 mod members;
 mod models;
@@ -110,6 +111,7 @@ const MODULES: &[&[Command]] = &[
     models::COMMANDS,
     accounts::COMMANDS,
     members::COMMANDS,
+    invitations::COMMANDS,
     groups::COMMANDS,
     access::COMMANDS,
     roles::COMMANDS,

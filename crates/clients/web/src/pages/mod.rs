@@ -21,6 +21,8 @@ pub mod error;
 mod files_panel;
 mod first_steps;
 mod grants;
+mod invitation;
+mod invitations;
 mod keys;
 mod new_project;
 mod oauth_client;
@@ -33,6 +35,7 @@ mod project_settings;
 mod projects;
 mod providers;
 mod repository;
+mod reset_password;
 mod review;
 mod secrets;
 mod security;
@@ -46,7 +49,12 @@ mod sso_sign_in;
 mod team;
 mod terminal;
 
-use beeuni_api::{connections::CALLBACK_PATH, logins::APPROVAL_PATH, oauth::CONSENT_PATH};
+use beeuni_api::{
+    connections::CALLBACK_PATH,
+    invitations::{INVITATION_PATH, RESET_PATH},
+    logins::APPROVAL_PATH,
+    oauth::CONSENT_PATH,
+};
 
 use crate::router::Page;
 
@@ -59,6 +67,12 @@ pub fn all() -> Vec<Page> {
         Page::at("/sso/{name}", sso_sign_in::show).action("", sso_sign_in::start).action("link", sso_sign_in::start),
         Page::at("/sso/callback/{accountId}", sso_sign_in::call_back),
         Page::at("/sign-out", sign_in::show).action("", sign_in::sign_out),
+        Page::at(INVITATION_PATH, invitation::show)
+            .action("accept", invitation::accept)
+            .action("sign-up", invitation::sign_up),
+        Page::at(RESET_PATH, reset_password::show)
+            .action("request", reset_password::request)
+            .action("reset", reset_password::reset),
         Page::at(CONSENT_PATH, consent::show).action("approve", consent::approve).action("deny", consent::deny),
         Page::at(APPROVAL_PATH, device::show)
             .action("find", device::find)
@@ -187,6 +201,9 @@ pub fn all() -> Vec<Page> {
             .action("disable", security::disable_totp)
             .action("sign-out", security::sign_out)
             .action("sign-out-others", security::sign_out_others),
+        Page::at("/settings/invitations", invitations::show)
+            .action("invite", invitations::invite)
+            .action("withdraw", invitations::withdraw),
         Page::at("/settings/audit", audit::show),
         Page::at("/settings/audit/export", audit::export),
         Page::at("/settings/audit/keeping", audit_keeping::show)
