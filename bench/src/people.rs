@@ -1,7 +1,7 @@
 //! What an authorized call costs in a large company, beside an install with one user.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     beeuni::Install,
@@ -33,7 +33,7 @@ impl Company {
 
     /// The cost of a list, and of a call that is checked on the project.
     async fn costs(&self) -> Result<[f64; 2]> {
-        let tool = |name, arguments| rpc("tools/call", json!({ "name": name, "arguments": arguments }));
+        let tool = |name: &str, arguments: Value| rpc("tools/call", json!({ "name": name, "arguments": arguments }));
         let list = tool("list_projects", json!({}));
         let checked = tool("list_sessions", json!({ "project_id": self.project_id }));
         Ok([

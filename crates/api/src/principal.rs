@@ -93,3 +93,25 @@ impl PrincipalInfo {
         name.map_or(self.name.as_str(), |(_, name)| name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn case_and_spaces_around_it_change_nothing_and_its_spelling_reads_back(
+            text in "(group:[a-zé@:.][a-zé@:. ]{0,8}|service:[a-z][a-z0-9_-]{0,8}|[a-zé]{1,5}@[a-z.]{1,5})",
+        ) {
+            let principal: Principal = text.parse().unwrap();
+            let shouted: Principal = format!(" {}\r\n", text.to_uppercase()).parse().unwrap();
+            prop_assert!(principal.name().is_some());
+            prop_assert_eq!(shouted.name(), principal.name());
+            prop_assert_eq!(principal.parse::<Principal>().unwrap(), principal);
+        }
+    }
+}

@@ -24,6 +24,7 @@ pub const MIGRATIONS: &[Migration] = migrations! {
     "0012_changes",
     "0013_groups",
     "0014_roles",
+    "0014_members_by_role",
     "0015_sharing",
     "0016_clients",
     "0017_sign_in",

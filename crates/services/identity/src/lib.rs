@@ -27,7 +27,6 @@ mod users;
 use std::sync::Arc;
 
 use beeuni_api::Plaintext;
-pub use beeuni_core::{ACCESS_CHANGED, ROLE_CHANGED};
 use beeuni_core::{Core, Routes, credentials::random_token};
 pub use invitations::Invitations;
 pub use mail::MailSettings;

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use beeuni_api::{ProjectId, SessionId};
-use beeuni_core::{Job, Result};
+use beeuni_core::{Job, ROLE_CHANGED, Result};
 use beeuni_db::{Query, Sql, params, sql};
-use beeuni_identity::ROLE_CHANGED;
 use beeuni_projects::{GRANTS_CHANGED, PROJECT_DELETED};
 use futures_util::future::try_join_all;
 

@@ -9,6 +9,8 @@ use beeuni_api::{
     groups::{AddToGroup, DeleteGroup, RemoveGroupMember, RenameGroup},
     roles::{CreateRole, DeleteRole, UpdateRole},
     service_accounts::{CreateServiceToken, DeleteServiceAccount},
+    sessions::GetSession,
+    shares::ShareSession,
 };
 
 use crate::support::*;
@@ -91,6 +93,25 @@ async fn what_is_held_for_a_time_cannot_be_made_to_last() -> TestResult {
     refused(noor.call(AddToGroup { account_id, group_id, members: vec![me.into()] }).await, brief);
     noor.call(granting(project_id, me, "manager", Some(end))).await?;
     token(Some(end)).await?;
+    server.finish().await
+}
+
+#[tokio::test]
+async fn not_even_an_owner_joins_a_group_to_read_what_was_shared_with_it() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let (noor, project) = (mira.hire(&server, "noor").await?, mira.create_project("shop").await?);
+    let (account_id, group_id) = (mira.account_id, mira.create_group("Legal", &[&noor]).await?);
+    mira.call(granting(project.project_id, group_id, "member", None)).await?;
+    let session_id = noor.open_sandbox(&project).await?.session_id;
+    noor.call(ShareSession { session_id, with: "group:Legal".into(), level: None }).await?;
+    let add_mira = AddToGroup { account_id, group_id, members: vec![mira.user_id.into()] };
+
+    refused(mira.call(add_mira.clone()).await, "cannot add yourself");
+    assert_eq!(status(mira.call(GetSession { session_id }).await), 403);
+    mira.call(SetMember { account_id, email: noor.email.clone(), role: AccountRole::Admin }).await?;
+    noor.call(add_mira).await?;
+    mira.call(GetSession { session_id }).await?;
     server.finish().await
 }
 

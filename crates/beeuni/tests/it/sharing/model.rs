@@ -74,8 +74,11 @@ async fn lists_and_direct_calls_agree_with_a_model_of_shares_and_grants() -> Tes
             }
             7 => assert_eq!(team.reopen(kind, name).await.is_ok(), model.grants.remove(name).is_some()),
             _ => {
-                let joins = !model.crew.remove(&*person.email) && model.crew.insert(&person.email);
-                team.set_in_group(group, person, joins).await?;
+                let joins = !model.crew.remove(&*person.email);
+                let opens_sessions = joins && model.shares.keys().any(|(_, with)| *with == GROUP);
+                let is_allowed = !(opens_sessions && person.user_id == team.ada.user_id);
+                assert_eq!(team.set_in_group(group, person, joins).await.is_ok(), is_allowed);
+                model.crew.extend((joins && is_allowed).then_some(&*person.email));
             }
         }
 

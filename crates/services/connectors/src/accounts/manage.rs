@@ -8,9 +8,8 @@ use beeuni_api::{
     connectors::ConnectorAccount,
     excerpt,
 };
-use beeuni_core::{Allowed, Call, Job, Result, Routes};
+use beeuni_core::{ACCESS_CHANGED, Allowed, Call, Job, Result, Routes};
 use beeuni_db::{Sql, Tx, params, sql};
-use beeuni_identity::ACCESS_CHANGED;
 
 use super::{Account, choice::find, lock_accounts, target};
 use crate::{Connectors, synced::Synced};
