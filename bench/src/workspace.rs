@@ -15,7 +15,7 @@ use crate::{
 };
 
 const MESSAGES: usize = 10_000;
-const ONE_FOLDER: &str = "mkdir many && cd many && for n in $(seq 10000 29999); do seq $n $((n + 300)) > $n.txt; done";
+const ONE_FOLDER: &str = "mkdir many && seq 6000000 | split -l 300 -a 5 --numeric-suffixes=10000 --additional-suffix=.txt - many/";
 /// Fifty files of 200 lines.
 const SOURCES: &str = r#"mkdir src && for n in $(seq 50); do
     seq 200 | sed "s/.*/export const price& = (count: number) => round(count * &.$n, 'EUR'); \/\/ cents/" > src/$n.ts
