@@ -22,8 +22,22 @@ use anyhow::{Result, ensure};
 
 use crate::table::Table;
 
-const GROUPS: [&str; 14] =
-    ["calls", "start", "sessions", "large", "idle", "turns", "commands", "pages", "forks", "connectors", "adding", "search", "people", "scale"];
+const GROUPS: [&str; 14] = [
+    "calls",
+    "start",
+    "sessions",
+    "large",
+    "idle",
+    "turns",
+    "commands",
+    "pages",
+    "forks",
+    "connectors",
+    "adding",
+    "search",
+    "people",
+    "scale",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {

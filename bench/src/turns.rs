@@ -1,6 +1,12 @@
 //! How soon a waiting client hears that a turn has ended.
 
-use std::{sync::{Arc, atomic::{AtomicUsize, Ordering::Relaxed}}, time::{Duration, Instant}};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use axum::routing::post;

@@ -1,6 +1,6 @@
 //! Large things opened in a browser, and forks.
 
-use std::process::Command;
+use std::{path::Path, process::Command};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -15,7 +15,8 @@ use crate::{
 };
 
 const MESSAGES: usize = 10_000;
-const ONE_FOLDER: &str = "mkdir many && seq 6000000 | split -l 300 -a 5 --numeric-suffixes=10000 --additional-suffix=.txt - many/";
+const ONE_FOLDER: &str =
+    "mkdir many && seq 6000000 | split -l 300 -a 5 --numeric-suffixes=10000 --additional-suffix=.txt - many/";
 /// Fifty files of 200 lines.
 const SOURCES: &str = r#"mkdir src && for n in $(seq 50); do
     seq 200 | sed "s/.*/export const price& = (count: number) => round(count * &.$n, 'EUR'); \/\/ cents/" > src/$n.ts
@@ -69,10 +70,18 @@ pub async fn pages(table: &mut Table) -> Result<()> {
 
     for (work, path, selector) in [
         ("a session of 10,000 messages", format!("sessions/{long}"), ".message ~ .message .markdown"),
-        ("a sandbox's folder of 20,000 files", format!("sessions/{wide}?tab=files&file=many/10000.txt"), "[role=treeitem][aria-setsize='20000']"),
+        (
+            "a sandbox's folder of 20,000 files",
+            format!("sessions/{wide}?tab=files&file=many/10000.txt"),
+            "[role=treeitem][aria-setsize='20000']",
+        ),
         ("a repository's folder of 20,000 files", "files/many".into(), "a[href*='10000.txt']"),
         ("a change request's diff of 5,000 lines", "changes/2/files".into(), ".diff-file mark"),
-        ("a session's diff of 5,000 lines, in a checkout of 20,000 files", format!("sessions/{changed}?tab=changes"), ".diff-file mark"),
+        (
+            "a session's diff of 5,000 lines, in a checkout of 20,000 files",
+            format!("sessions/{changed}?tab=changes"),
+            ".diff-file mark",
+        ),
     ] {
         until_quiet(&server).await;
         let url = format!("http://127.0.0.1:{}/projects/{}/{path}", server.port, project.id);
@@ -84,21 +93,30 @@ pub async fn pages(table: &mut Table) -> Result<()> {
     Ok(())
 }
 
+/// Leaves nothing to write, and a gigabyte of memory just freed. A virtual machine takes several times as long to fill
+/// memory that it has given back to its host, which would fall on one side or the other by chance.
+async fn prepare_to_copy(folder: &Path) -> Result<()> {
+    let script = "sync && head -c 1G /dev/zero > ballast && rm ballast";
+    output(Command::new("sh").args(["-c", script]).current_dir(folder)).await.map(drop)
+}
+
 pub async fn forks(table: &mut Table) -> Result<()> {
     let install = Install::new().await?;
     let (server, mut connection, project) = install.open().await?;
-    for (disk, script) in [("a new session", "true"), ("20,000 files", ONE_FOLDER), ("500 MB", "head -c 500MB /dev/urandom > big")] {
+    for (disk, script) in
+        [("a new session", "true"), ("20,000 files", ONE_FOLDER), ("500 MB", "head -c 500MB /dev/urandom > big")]
+    {
         let session_id = session_after(&mut connection, &project.id, script).await?;
         let (folder, mut round) = (install.folder.path(), 0);
+        let original = folder.join("data/sandboxes/sessions").join(&session_id);
         let [fork, copy] = medians(5, async || {
-            let mut copy = Command::new("cp");
             round += 1;
-            copy.arg("-a").arg(folder.join("data/sandboxes/sessions").join(&session_id));
-            copy.arg(folder.join(format!("{session_id}-{round}")));
-            output(&mut Command::new("sync")).await?;
+            let mut copy = Command::new("cp");
+            copy.arg("-a").arg(&original).arg(folder.join(format!("{session_id}-{round}")));
+            prepare_to_copy(folder).await?;
             let copy = time(output(&mut copy)).await?;
 
-            output(&mut Command::new("sync")).await?;
+            prepare_to_copy(folder).await?;
             let fork = time(async {
                 let fork = connection.post(&format!("/v1/sessions/{session_id}/fork"), json!({})).await?;
                 connection.run(&text(&fork["session_id"])?, "test -s beeuni.yaml", "").await
@@ -109,7 +127,13 @@ pub async fn forks(table: &mut Table) -> Result<()> {
         })
         .await?;
         let (work, allowed) = (format!("A fork of {disk}, to first output"), 1.2 * copy + 50.0);
-        table.beside(&work, "ms", fork, (&format!("1.2 times `cp -a` ({copy:.0} ms) plus 50 ms"), allowed), AtMostTimes(1.0));
+        table.beside(
+            &work,
+            "ms",
+            fork,
+            (&format!("1.2 times `cp -a` ({copy:.0} ms) plus 50 ms"), allowed),
+            AtMostTimes(1.0),
+        );
     }
     Ok(())
 }
