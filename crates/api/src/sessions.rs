@@ -117,6 +117,15 @@ operation! {
     credentials: Any,
     audit: "session.message",
 
+    /// Answer an agent's question only if it still waits. `question` is its text, so that a late answer cannot go to
+    /// the next one.
+    AnswerQuestion: POST "/v1/sessions/{sessionId}/answer",
+    input: { session_id: SessionId, question: String, text: String },
+    output: MessageSent,
+    requires: can::DriveSession,
+    credentials: Any,
+    audit: "session.answer",
+
     /// Interrupt (cancel) the turn that is running. Messages queued behind it still run.
     InterruptSession: POST "/v1/sessions/{sessionId}/interrupt",
     input: { session_id: SessionId },

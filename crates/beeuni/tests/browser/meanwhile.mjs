@@ -24,7 +24,7 @@ async function answerFromAnOldInbox(page) {
   await session.close();
 
   await press(page, "Yes");
-  await sees(page.getByRole("alert"), "“Yes” was not sent");
+  await sees(page.getByRole("alert"), '"Yes" was not sent');
   await press(row(page, "Delete the database?"), "No");
   await sees(page, "Nothing waits for you");
   await inspect(page, "review-empty");

@@ -131,8 +131,8 @@ const MAY_CALL: &[(&str, &str)] = &[
     ("author author_app author_read_only_app session", "GetSession ReadTranscript FollowSession"),
     (
         "author author_app session",
-        "SendMessage InterruptSession WakeSession StopSession RenameSession DeleteSession RestoreSession RunCommand \
-         FollowJob CancelJob ReadSandboxFile DownloadSandboxFile WriteSandboxFile ListSandboxFiles GlobSandboxFiles \
+        "SendMessage AnswerQuestion InterruptSession WakeSession StopSession RenameSession DeleteSession RestoreSession \
+         RunCommand FollowJob CancelJob ReadSandboxFile DownloadSandboxFile WriteSandboxFile ListSandboxFiles GlobSandboxFiles \
          GrepSandboxFiles OpenSandboxText SaveSandboxText CombineSandboxText ListSandboxNames MakeSandboxFolder \
          MoveSandboxFile DeleteSandboxFile UploadSandboxFile UploadSandboxArchive DownloadSandboxArchive",
     ),

@@ -3,45 +3,72 @@
 use std::sync::Arc;
 
 use beeuni_api::{
-    UserId,
-    sessions::{MessageSent, SendMessage},
+    Problem, UserId, can, excerpt,
+    sessions::{AnswerQuestion, MessageSent, SendMessage},
     turn::Entry,
 };
-use beeuni_core::{Call, Caller, Result, Routes};
+use beeuni_core::{Allowed, Call, Caller, Result, Routes, audit::Writer};
 use beeuni_db::{Query, Sql, params, sql};
 
 use crate::{
     Sessions, caps,
     entries::Record,
     idempotency::{self, Key},
-    row::{Halt, Locked, Phase},
+    row::{Halt, Locked, Phase, Row},
     turn::TURN,
 };
 
 pub(crate) fn mount(routes: &mut Routes, sessions: &Arc<Sessions>) {
-    routes.of(sessions).add(send_message);
+    routes.of(sessions).add(send_message).add(answer_question);
 }
 
 async fn send_message(sessions: Arc<Sessions>, call: Call<SendMessage>) -> Result<MessageSent> {
     let Call { proof, input, writer, request } = call;
     let key = Key::of(&request, proof.caller(), proof.session_id.as_str(), &input)?;
-    sessions.caps.admit_text(&input.text)?;
-    let text = sessions.projects.masker(proof.project_id).await?.mask(&input.text);
-    sessions.outfitter.require_unbarred(proof.session_id).await?;
+    sessions.queue(&proof, &writer, key, &input.text, None).await
+}
 
-    let tx = writer.begin().await?;
-    if idempotency::find(&tx, key.as_ref()).await?.is_none() {
-        let mut session = Locked::take_undeleted(&sessions.core, &tx, proof.session_id).await?;
-        sessions.caps.admit_to_queue(session.row.queued)?;
-        session.enqueue(author(proof.caller()), &text).await?;
-        let row = session.save().await?;
-        if proof.caller().session_id.is_none() {
-            caps::attend(&tx, row.root_id).await?;
+async fn answer_question(sessions: Arc<Sessions>, call: Call<AnswerQuestion>) -> Result<MessageSent> {
+    let Call { proof, input, writer, .. } = call;
+    sessions.queue(&proof, &writer, None, &input.text, Some(&input.question)).await
+}
+
+impl Sessions {
+    async fn queue(
+        &self,
+        proof: &Allowed<can::DriveSession>,
+        writer: &Writer,
+        key: Option<Key>,
+        text: &str,
+        only_while_asked: Option<&str>,
+    ) -> Result<MessageSent> {
+        self.caps.admit_text(text)?;
+        let text = self.projects.masker(proof.project_id).await?.mask(text);
+        self.outfitter.require_unbarred(proof.session_id).await?;
+
+        let tx = writer.begin().await?;
+        if idempotency::find(&tx, key.as_ref()).await?.is_none() {
+            let mut session = Locked::take_undeleted(&self.core, &tx, proof.session_id).await?;
+            if only_while_asked.is_some_and(|question| !is_asking(&session.row, question)) {
+                let detail = format!("That question no longer waits, so {} was not sent. Look again.", excerpt(&text));
+                return Err(Problem::conflict(detail).into());
+            }
+            self.caps.admit_to_queue(session.row.queued)?;
+            session.enqueue(author(proof.caller()), &text).await?;
+            let row = session.save().await?;
+            if proof.caller().session_id.is_none() {
+                caps::attend(&tx, row.root_id).await?;
+            }
+            idempotency::remember(&tx, key.as_ref(), proof.session_id).await?;
         }
-        idempotency::remember(&tx, key.as_ref(), proof.session_id).await?;
+        tx.commit(proof.session_id).await?;
+        Ok(MessageSent { queued: true })
     }
-    tx.commit(proof.session_id).await?;
-    Ok(MessageSent { queued: true })
+}
+
+/// Compares words, since a form changes line breaks.
+fn is_asking(row: &Row, question: &str) -> bool {
+    row.question.as_ref().is_some_and(|asked| asked.text.split_whitespace().eq(question.split_whitespace()))
 }
 
 /// The person who writes, unless a session does.

@@ -3,7 +3,7 @@
 use beeuni_api::{
     Narrowing, SessionId,
     review::ReviewKind,
-    sessions::{DeleteSession, GetSession, Role, StartSession, StopSession},
+    sessions::{AnswerQuestion, DeleteSession, GetSession, Role, StartSession, StopSession},
 };
 use serde_json::json;
 
@@ -163,7 +163,10 @@ async fn one_inbox_pages_through_all_three_kinds() -> TestResult {
     assert_eq!((&*question.title, &*question.gist, question.options), ("Which currency?", "Till", vec!["Euro".into()]));
     let review = async |args| team.server.mcp(&team.omar.token).text("beeuni", json!({ "args": args })).await;
     assert!(review(json!(["review", "show", question.id])).await?.contains("| Which currency?"));
+    let late = |question: &str| AnswerQuestion { session_id: asker, question: question.into(), text: "Yes".into() };
+    assert_eq!(status(team.omar.call(late("Run the tests?")).await), 409);
     review(json!(["review", "act", question.id, "Euro, please"])).await?;
+    assert_eq!(status(team.omar.call(late("Which currency?")).await), 409);
     assert_eq!(model.request(1).await?.last(), "Euro, please");
     team.omar.settled(asker).await?;
     assert_eq!(kinds(&team.omar).await, [ChangeRequest, Approval, ChangeRequest]);

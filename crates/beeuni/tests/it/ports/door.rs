@@ -108,3 +108,14 @@ async fn a_shared_sessions_preview_is_for_its_writers_and_a_visit_counts_as_writ
     }
     stage.server.finish().await
 }
+
+#[tokio::test]
+async fn a_port_on_which_nothing_can_listen_gets_no_link() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let session_id = mira.open_sandbox(&mira.create_project("Shop").await?).await?.session_id;
+    assert!(mira.run(session_id, "python3 -m http.server 1023").await?.stderr.contains("PermissionError"));
+    let refused = mira.call(GetPreview { session_id, port: 1023.try_into()? }).await.unwrap_err();
+    assert!(refused.detail.contains("below port 1024"), "{refused:?}");
+    server.finish().await
+}

@@ -3,7 +3,7 @@ use beeuni_api::{
     review::{
         AnswerApproval, Approval, GetApproval, HeldCall, ListReview, ReviewId, ReviewItem, ReviewStatus, Verdict,
     },
-    sessions::{GetSession, SendMessage, WaitKind, Waiting},
+    sessions::{AnswerQuestion, GetSession, WaitKind, Waiting},
 };
 
 use super::{changes, prelude::*};
@@ -155,8 +155,8 @@ async fn act(cli: &Cli, Act { id, verdict, note: words, always }: Act) -> Result
             let project_id = project_of(cli, project_id).await?;
             match &*verdict.to_lowercase().replace('_', "-") {
                 "merge" | "approve" => changes::merge(cli, project_id, number, None).await,
-                "request-changes" | "changes" => changes::request_changes(cli, project_id, number, words).await,
-                "close" | "deny" | "reject" => changes::close(cli, project_id, number, words).await,
+                "request-changes" => changes::request_changes(cli, project_id, number, words).await,
+                "close" | "deny" => changes::close(cli, project_id, number, words).await,
                 _ => {
                     Err(Failure::Usage(format!("{} is not one of: merge, request-changes, close.", excerpt(&verdict))))
                 }
@@ -168,8 +168,9 @@ async fn act(cli: &Cli, Act { id, verdict, note: words, always }: Act) -> Result
                 ("answer", None) => return Err(Failure::Usage("Give the answer with --note.".into())),
                 (_, words) => [Some(verdict), words].into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
             };
-            question(cli, session_id).await?;
-            cli.show(SendMessage { session_id, text }, |_| note("Answered. The agent goes on.")).await
+            let question = question(cli, session_id).await?.text;
+            let done = format!("Answered {}. The agent goes on.", excerpt(&question));
+            cli.show(AnswerQuestion { session_id, question, text }, |_| note(done)).await
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Leads a newcomer to a model, a project, a working session and a connected client.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 use beeuni_api::{
     oauth::ListGrants, projects::ListProjects, providers::ListProviders, sessions::ListSessions, users::GetMe,
@@ -44,7 +46,11 @@ pub async fn home(visit: Visit) -> Result {
 
 pub async fn show(visit: Visit) -> Result {
     let frame = Frame::load(&visit).await?;
-    let has_provider = !visit.call(ListProviders { account_id: frame.me.account_id }).await?.providers.is_empty();
+    let accounts = frame.projects.iter().map(|project| project.account_id).chain([frame.me.account_id]);
+    let mut has_provider = false;
+    for account_id in accounts.collect::<BTreeSet<_>>() {
+        has_provider |= visit.call(ListProviders { account_id }).await.is_ok_and(|list| !list.providers.is_empty());
+    }
     let has_app = !visit.call(ListGrants {}).await?.grants.is_empty();
     let mut has_session = false;
     for project_id in frame.projects.iter().map(|project| project.project_id) {

@@ -19,6 +19,7 @@ use super::{Awake, Sandboxes, blank::CookieBlanker};
 /// So that one sandbox's visitors cannot use up the server's descriptors.
 const MAX_CONNECTIONS: usize = 512;
 const MAX_LISTED: usize = 200;
+const FIRST_PORT: u16 = 1024;
 
 pub(super) fn mount(routes: &mut Routes, sandboxes: &Arc<Sandboxes>) {
     routes.of(sandboxes).add(list_ports).add(get_preview).add(get_ticket).add(connect_port).add_public(serve_site);
@@ -47,6 +48,10 @@ async fn get_preview(
     Call { proof, input, writer, .. }: Call<GetPreview>,
 ) -> Result<Preview> {
     writer.name_target(input.port);
+    if input.port.get() < FIRST_PORT {
+        let detail = format!("Nothing in a sandbox can listen below port {FIRST_PORT}. Start the server on 8000, say.");
+        return Err(Problem::invalid_input(detail).into());
+    }
     let listeners = sandboxes.listeners(proof.session_id).await?;
     let listener = listeners.into_iter().find(|listener| listener.port == input.port.get());
     Ok(sandboxes.preview(proof.session_id, input.port, listener))
