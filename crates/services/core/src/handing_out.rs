@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use beeuni_api::{AccountId, AccountRole, Permission, Problem, ProjectId, Timestamp};
+use beeuni_api::{AccountId, AccountRole, Permission, Problem, ProjectId, Timestamp, UserId};
 use beeuni_db::{Query, Sql, params, sql};
 use serde::Deserialize;
 
@@ -79,4 +79,24 @@ pub async fn require_all_of(
     }
     require_grants_of(db, caller, account_id, principal_id).await?;
     require(db, caller, account_id, wanted).await
+}
+
+/// For setting up what goes on without the caller, such as a webhook.
+pub async fn require_for_good(
+    db: &impl Query,
+    caller: &Caller,
+    account_id: AccountId,
+    needed: Permission,
+) -> Result<()> {
+    require(db, caller, account_id, vec![Holding { permission: needed, project_id: None, until: None }]).await
+}
+
+/// Whether acting as a group or a service account would open others' sessions to a user. No role gives that.
+pub async fn opens_sessions(db: &impl Query, principal_id: &str, user_id: UserId) -> Result<bool> {
+    const WOULD_OPEN: Sql = sql!(
+        "SELECT EXISTS (SELECT 1 FROM session_shares JOIN sessions USING (session_id)
+                        WHERE principal_id = $1 AND owner_id <> $2)
+            AND NOT EXISTS (SELECT 1 FROM group_members WHERE group_id = $1 AND user_id = $2)"
+    );
+    Ok(db.one(WOULD_OPEN, params![principal_id, user_id]).await?)
 }

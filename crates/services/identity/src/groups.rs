@@ -119,8 +119,9 @@ async fn add_members(core: Arc<Core>, Call { proof, input, writer, .. }: Call<Ad
     let mut emails = Vec::new();
     for member in &input.members {
         let (user_id, email) = person(&tx, proof.account_id, member).await?;
-        if user_id == proof.caller().user_id {
-            refuse_to_open_sessions(&tx, group_id, user_id).await?;
+        if user_id == proof.caller().user_id && handing_out::opens_sessions(&*tx, group_id.as_str(), user_id).await? {
+            let detail = "Others have shared sessions with this group, so you cannot add yourself. Ask another admin.";
+            return Err(Problem::forbidden(detail).into());
         }
         membership::add_to_group(&core, &tx, group_id, user_id).await?;
         emails.push(email);
@@ -128,20 +129,6 @@ async fn add_members(core: Arc<Core>, Call { proof, input, writer, .. }: Call<Ad
     let group = load(&*tx, proof.account_id, group_id).await?;
     tx.commit(format!("{}: {}", group.name, emails.join(", "))).await?;
     Ok(group)
-}
-
-/// No role opens another person's session, so no role lets someone into a group that would.
-async fn refuse_to_open_sessions(tx: &Tx, group_id: GroupId, own_id: UserId) -> Result<()> {
-    const WOULD_OPEN: Sql = sql!(
-        "SELECT EXISTS (SELECT 1 FROM session_shares JOIN sessions USING (session_id)
-                        WHERE principal_id = $1 AND owner_id <> $2)
-            AND NOT EXISTS (SELECT 1 FROM group_members WHERE group_id = $1 AND user_id = $2)"
-    );
-    if tx.one(WOULD_OPEN, params![group_id, own_id]).await? {
-        let detail = "Others have shared sessions with this group, so you cannot add yourself. Ask another admin.";
-        return Err(Problem::forbidden(detail).into());
-    }
-    Ok(())
 }
 
 async fn remove_member(core: Arc<Core>, Call { proof, input, writer, .. }: Call<RemoveGroupMember>) -> Result<Done> {

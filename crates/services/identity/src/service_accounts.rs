@@ -103,6 +103,11 @@ async fn create_token(
     require_future(expires_at, now)?;
     let tx = writer.begin().await?;
     let user_id = take_charge(&tx, &proof, &service_account, expires_at).await?;
+    if handing_out::opens_sessions(&*tx, user_id.as_str(), proof.caller().user_id).await? {
+        let detail = "Others have shared sessions with this service account, which a new token would open to you. \
+                      Have them unshare those first, or make another service account.";
+        return Err(Problem::forbidden(detail).into());
+    }
     if tx.one::<u32>(COUNT, params![user_id, KIND]).await? >= MAX_TOKENS {
         let detail = format!("A service account has at most {MAX_TOKENS} tokens. Revoke one first.");
         return Err(Problem::conflict(detail).into());

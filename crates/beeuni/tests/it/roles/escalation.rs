@@ -6,12 +6,15 @@ use beeuni_api::{
     AccountRole, Permission, Problem, Timestamp,
     accounts::{RemoveMember, SetMember},
     assignments::{GrantAccountAccess, RevokeAccess},
+    audit::{AddAuditWebhook, SetAuditRetention},
     groups::{AddToGroup, DeleteGroup, RemoveGroupMember, RenameGroup},
     roles::{CreateRole, DeleteRole, UpdateRole},
-    service_accounts::{CreateServiceToken, DeleteServiceAccount},
+    service_accounts::{CreateServiceAccount, CreateServiceToken, DeleteServiceAccount},
     sessions::GetSession,
     shares::ShareSession,
 };
+
+use serde_json::json;
 
 use crate::support::*;
 
@@ -93,6 +96,8 @@ async fn what_is_held_for_a_time_cannot_be_made_to_last() -> TestResult {
     refused(noor.call(AddToGroup { account_id, group_id, members: vec![me.into()] }).await, brief);
     noor.call(granting(project_id, me, "manager", Some(end))).await?;
     token(Some(end)).await?;
+    refused(noor.call(AddAuditWebhook { account_id, url: format!("{}/hook", server.url) }).await, brief);
+    refused(noor.call(SetAuditRetention { account_id, days: Some(7) }).await, brief);
     server.finish().await
 }
 
@@ -112,6 +117,28 @@ async fn not_even_an_owner_joins_a_group_to_read_what_was_shared_with_it() -> Te
     mira.call(SetMember { account_id, email: noor.email.clone(), role: AccountRole::Admin }).await?;
     noor.call(add_mira).await?;
     mira.call(GetSession { session_id }).await?;
+    server.finish().await
+}
+
+#[tokio::test]
+async fn nobody_makes_a_token_to_read_what_was_shared_with_a_service_account() -> TestResult {
+    let server = TestServer::start().await?;
+    let mira = server.sign_up("mira").await?;
+    let (noor, project) = (mira.hire(&server, "noor").await?, mira.create_project("shop").await?);
+    let (account_id, service_account) = (mira.account_id, "deploy".parse()?);
+    mira.call(CreateServiceAccount { account_id, name: "deploy".parse()?, description: None }).await?;
+    let new_token = CreateServiceToken { account_id, service_account, name: "ci".parse()?, expires_at: None };
+    let deploy = server.mcp(mira.call(new_token.clone()).await?.token.expose());
+    mira.call(granting(project.project_id, noor.user_id, "member", None)).await?;
+    mira.call(granting(project.project_id, "service:deploy".parse::<beeuni_api::Principal>()?, "member", None)).await?;
+    let session_id = noor.open_sandbox(&project).await?.session_id;
+    noor.call(ShareSession { session_id, with: "service:deploy".into(), level: None }).await?;
+
+    refused(mira.call(new_token).await, "Have them unshare");
+    deploy.call("read_session", json!({ "session_id": session_id })).await?;
+    let (own, listing) = (server.mcp(&mira.token), json!({ "args": ["audit", "ls", "--actor", "Service:Deploy"] }));
+    eventually("its record", async || Ok(own.text("beeuni", listing.clone()).await?.contains("service:deploy#")))
+        .await?;
     server.finish().await
 }
 

@@ -3,13 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use beeuni_api::{
-    AccountId, Problem, Timestamp,
+    AccountId, Permission, Problem, Timestamp,
     audit::{AuditRetention, GetAuditRetention, SetAuditRetention},
 };
 use beeuni_db::{Query, Sql, params, sql};
 
 use super::blocks;
-use crate::{Call, Core, Job, JobKind, Result, Routes};
+use crate::{Call, Core, Job, JobKind, Result, Routes, handing_out::require_for_good};
 
 /// There is one, with an empty key. A migration makes it, and it schedules itself.
 const UPKEEP: JobKind = JobKind("audit.upkeep");
@@ -41,6 +41,7 @@ async fn set_retention(_: Arc<Core>, call: Call<SetAuditRetention>) -> Result<Au
         return Err(Problem::invalid_input(detail).into());
     }
     let tx = writer.begin().await?;
+    require_for_good(&*tx, proof.caller(), proof.account_id, Permission::ManageAudit).await?;
     tx.execute(SET, params![proof.account_id, days]).await?;
     tx.commit(days.map_or("for ever".into(), |days| format!("{days} days"))).await?;
     Ok(AuditRetention { days })

@@ -35,7 +35,11 @@ pub(super) struct Selection {
 
 impl Selection {
     pub(super) async fn new(db: &Db, account_id: AccountId, filter: AuditFilter) -> Result<Self> {
-        const USER: Sql = sql!("SELECT user_id FROM users WHERE email = $1");
+        const USER: Sql = sql!(
+            "SELECT user_id FROM users WHERE email = $1
+             UNION ALL SELECT user_id FROM service_accounts WHERE account_id = $2 AND 'service:' || name = $1
+             UNION ALL SELECT actor_id FROM scim_tokens WHERE account_id = $2 AND lower(name) || ' (scim)' = $1"
+        );
         let AuditFilter { action, actor, mut actor_id, project_id, outcome, since, until } = filter;
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(Problem::invalid_input("`since` is later than `until`. Swap them.").into());
@@ -43,7 +47,7 @@ impl Selection {
         // An unknown address is no error, which would tell who has a user here.
         let mut is_empty = false;
         if let Some(email) = actor {
-            let found = db.by_key().optional(USER, params![email.trim().to_lowercase()]).await?;
+            let found = db.by_key().optional(USER, params![email.trim().to_lowercase(), account_id]).await?;
             is_empty = found.is_none() || actor_id.is_some_and(|id| Some(id) != found);
             actor_id = found;
         }

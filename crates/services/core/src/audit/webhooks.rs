@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use beeuni_api::{
-    Done, Plaintext, Problem, WebhookId,
+    Done, Permission, Plaintext, Problem, WebhookId,
     audit::{
         AddAuditWebhook, AuditWebhookList, ListAuditWebhooks, NewAuditWebhook, RemoveAuditWebhook, RetryAuditWebhook,
     },
@@ -17,7 +17,7 @@ use super::{
     blocks::settled_end,
     delivery::{self, DELIVER, SECRET_PREFIX, secret_place},
 };
-use crate::{Call, Core, Result, Routes};
+use crate::{Call, Core, Result, Routes, handing_out::require_for_good};
 
 const MAX_WEBHOOKS: u32 = 5;
 const MAX_URL_BYTES: usize = 2000;
@@ -43,6 +43,7 @@ async fn add_webhook(core: Arc<Core>, call: Call<AddAuditWebhook>) -> Result<New
     );
     let Call { proof, input, writer, .. } = call;
     core.check::<can::ReadAudit>(proof.caller(), proof.account_id.as_str()).await?;
+    require_for_good(&core.db, proof.caller(), proof.account_id, Permission::ReadAudit).await?;
     let (url, webhook_id, now) = (receiver(&input.url)?, WebhookId::generate(), core.clock.now());
     let secret = Plaintext::from(format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>())));
     let sealed = core.vault.seal(&secret_place(webhook_id.as_str()), &secret)?;
@@ -65,6 +66,7 @@ async fn retry_webhook(core: Arc<Core>, Call { proof, input, writer, .. }: Call<
         "UPDATE audit_webhooks SET url = coalesce($3, url), retry_at = NULL WHERE account_id = $1 AND webhook_id = $2"
     );
     core.check::<can::ReadAudit>(proof.caller(), proof.account_id.as_str()).await?;
+    require_for_good(&core.db, proof.caller(), proof.account_id, Permission::ReadAudit).await?;
     let (webhook_id, url) = (input.webhook_id, input.url.as_deref().map(receiver).transpose()?);
     let tx = writer.begin().await?;
     if tx.execute(RETRY, params![proof.account_id, webhook_id, url.as_ref().map(Url::as_str)]).await? == 0 {
