@@ -75,7 +75,8 @@ def grow_messages(db: sqlite3.Connection, session_id: str, wanted: str) -> None:
     entries, messages = db.execute(counts, [session_id]).fetchone()
     rounds = -(-int(wanted) // messages)
     db.executemany(
-        "INSERT INTO session_entries SELECT session_id, seq + ?, messages_before + ?, created_at, record"
+        "INSERT INTO session_entries (session_id, seq, messages_before, created_at, record)"
+        " SELECT session_id, seq + ?, messages_before + ?, created_at, record"
         " FROM session_entries WHERE session_id = ? AND seq <= ?",
         [(n * entries, n * messages, session_id, entries) for n in range(1, rounds)],
     )

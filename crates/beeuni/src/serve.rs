@@ -1,6 +1,15 @@
 //! `beeuni serve`: wires the services and clients together, and answers until it is told to stop.
 
-use std::{fs::File, io::IsTerminal, path::Path, sync::Arc, time::Duration};
+use std::{
+    fs::File,
+    io::IsTerminal,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use beeuni_connectors::Connectors;
@@ -11,15 +20,19 @@ use beeuni_projects::Projects;
 use beeuni_sandboxes::SandboxHost;
 use beeuni_sessions::Sessions;
 use tokio::net::TcpListener;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, fmt::writer::MakeWriterExt};
 
 use crate::settings::Settings;
+
+/// Streams that are still open fail as the runtime drops their database connections, which is no fault to log.
+static HAS_STOPPED: AtomicBool = AtomicBool::new(false);
 
 #[tokio::main]
 pub async fn run(settings: Settings) -> Result<()> {
     let filter = EnvFilter::try_from_env("BEEUNI_LOG").unwrap_or_else(|_| "info,tokio_postgres=warn".into());
     let colour = std::io::stderr().is_terminal();
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(colour).init();
+    let log = std::io::stderr.with_filter(|_| !HAS_STOPPED.load(Ordering::Relaxed));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(log).with_ansi(colour).init();
 
     #[cfg(unix)]
     prepare_for_sandboxes();
@@ -66,7 +79,9 @@ pub async fn run(settings: Settings) -> Result<()> {
         () = stop_requested => {}
     }
     core.jobs.stop().await;
-    Ok(core.audit.flush().await?)
+    core.audit.flush().await?;
+    HAS_STOPPED.store(true, Ordering::Relaxed);
+    Ok(())
 }
 
 #[cfg(unix)]
